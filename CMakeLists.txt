@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.18)
+project(pith VERSION 0.1.0 LANGUAGES C)
+
+option(PITH_TESTS "Build the tests" OFF)
+option(PITH_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(PITH_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Entries of a back end's table share a signature, so unused parameters are usual.
+set(c_flags -Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla -Wno-unused-parameter -fno-math-errno)
+if(PITH_WERROR)
+  list(APPEND c_flags -Werror)
+endif()
+if(PITH_SANITIZE)
+  list(APPEND c_flags -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_flags}>")
+add_compile_definitions(_GNU_SOURCE)
+
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libjpeg libpng libexif zlib libxxhash nettle)
+pkg_check_modules(CURL REQUIRED libcurl) # headers only: it is loaded on first use
+
+file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
+add_library(pith_library STATIC ${library_sources})
+set_target_properties(pith_library PROPERTIES OUTPUT_NAME pith)
+target_include_directories(pith_library PUBLIC include PRIVATE src ${CURL_INCLUDE_DIRS})
+target_compile_definitions(pith_library PRIVATE PITH_VERSION="${PROJECT_VERSION}")
+target_link_libraries(pith_library
+  PUBLIC OpenMP::OpenMP_C PkgConfig::JANSSON PkgConfig::FORMATS m ${CMAKE_DL_LIBS})
+
+foreach(part src/backend/cpu src/backend/cuda cli)
+  if(EXISTS ${CMAKE_SOURCE_DIR}/${part}/build.cmake)
+    include(${part}/build.cmake)
+  endif()
+endforeach()
+
+if(PITH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

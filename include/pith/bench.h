@@ -1,0 +1,36 @@
+/* Timing the real training step or forward pass, on generated pixels. */
+#ifndef PITH_BENCH_H
+#define PITH_BENCH_H
+
+#include "pith/options.h"
+#include "pith/status.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+    bool train;               /* time training steps, not prediction */
+    pith_model_options model; /* default: "vit-s16", dense */
+    int batch;                /* 0: 32 */
+    int steps;                /* timed after a warm-up; 0: 7 */
+    int classes;              /* of a new head; 0: the model's own head, or 100 */
+} pith_bench_options;
+
+typedef struct {
+    double images_per_s;   /* at the median step */
+    double peak_memory_mb; /* of the process, on the host */
+    double connection_ratio;
+    int64_t multiply_adds; /* of one image's forward pass */
+    int batch, threads;
+    pith_precision precision; /* never AUTO */
+    char kernels[64];         /* which code ran, such as "avx2" */
+} pith_bench_result;
+
+PITH_API pith_status pith_bench(const pith_bench_options *options, const pith_runtime *runtime,
+                                pith_bench_result *result);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

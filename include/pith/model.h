@@ -1,0 +1,97 @@
+/* Using a model: predicting, scoring a data set, and showing the patches behind an answer. */
+#ifndef PITH_MODEL_H
+#define PITH_MODEL_H
+
+#include <stddef.h>
+
+#include "pith/options.h"
+#include "pith/status.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A network that is ready to run. One thread may use it at a time. */
+typedef struct pith_model pith_model;
+
+/* Loads the network that `options` names, downloading it if it must. `batch` is the most images
+ * that go through it at once; 0 lets the device choose. */
+PITH_API pith_status pith_model_open(const pith_model_options *options, const pith_runtime *runtime,
+                                     int batch, pith_model **model);
+PITH_API void pith_model_close(pith_model *model);
+
+typedef struct {
+    int classes; /* 0 for a checkpoint without a head */
+    const char *const *class_names;
+    int features;                /* the width of the vector that the head reads */
+    int height, width;           /* of the input, in pixels */
+    int grid_rows, grid_columns; /* of the patches */
+    int nodes, core;             /* of the graph; 0 when dense */
+    double connection_ratio;     /* the share of ones in the mask */
+    int64_t parameters;
+    pith_precision precision; /* never AUTO */
+} pith_model_info;
+
+/* Pointers in the result live as long as the model. */
+PITH_API pith_model_info pith_model_describe(const pith_model *model);
+
+/* An image in memory: rows of 8-bit RGB, top first, without padding. */
+typedef struct {
+    const uint8_t *pixels;
+    int height, width;
+} pith_image;
+
+/* Resizes `count` images as the model expects and runs them. Writes `count * classes` logits and
+ * `count * features` features; either may be NULL. */
+PITH_API pith_status pith_predict_images(pith_model *model, const pith_image *images, size_t count,
+                                         float *logits, float *features);
+
+/* The answer for one file. Pointers are valid during the callback. */
+typedef struct {
+    const char *file;
+    const char *error; /* why the file could not be read, and then nothing below is set; or NULL */
+    const float *logits, *probabilities; /* one for each class */
+    const int *ranking;                  /* the classes, likeliest first */
+
+    /* Set by pith_explain_files only. */
+    const float *importance; /* one for each patch, row by row; they sum to 1 */
+    const int *core;         /* the core patches, most important first */
+    int core_count;
+    const char *overlay; /* the picture that was written, or NULL */
+} pith_answer;
+
+typedef void (*pith_answer_callback)(void *user, const pith_answer *answer);
+
+/* Answers for each image file, and each image below each folder, among `paths`, in order. A file
+ * that cannot be read gets an answer with `error`, and does not fail the call. */
+PITH_API pith_status pith_predict_files(pith_model *model, const char *const *paths, size_t count,
+                                        pith_answer_callback callback, void *user);
+
+/* As pith_predict_files, and ranks each image's patches, which costs up to one more forward and
+ * backward pass. Draws the core patches on each image in the folder `out`, unless it is NULL. */
+PITH_API pith_status pith_explain_files(pith_model *model, const char *const *paths, size_t count,
+                                        const char *out, pith_answer_callback callback, void *user);
+
+typedef struct {
+    int64_t images;
+    int classes;
+    double accuracy;
+    double accuracy_low, accuracy_high; /* Wilson's 95% interval */
+    double majority_accuracy;           /* of always answering with the largest class */
+    double balanced_accuracy;           /* the mean recall of the classes that have images */
+    double auroc;       /* one against the rest, the mean over those classes; NaN with only one */
+    double loss;        /* the mean cross-entropy */
+    double *recall;     /* for each class; NaN for one without images */
+    int64_t *confusion; /* classes x classes; a row is a true class */
+} pith_scores;
+
+/* Scores the model on `data`'s test folder or, without one, on all of it. Images that the model
+ * was trained or chosen on are left out, with a notice, unless `all` is set. */
+PITH_API pith_status pith_evaluate(pith_model *model, const char *data, bool all,
+                                   pith_scores *scores);
+PITH_API void pith_scores_free(pith_scores *scores);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,85 @@
+/* Options that several jobs share. In each struct, all zeros means the defaults. */
+#ifndef PITH_OPTIONS_H
+#define PITH_OPTIONS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum { PITH_DEVICE_CPU, PITH_DEVICE_CUDA } pith_device;
+
+typedef enum {
+    PITH_PRECISION_AUTO, /* bf16 where the hardware has it, else fp32 */
+    PITH_PRECISION_FP32,
+    PITH_PRECISION_BF16, /* products in bf16; weights, moments and the residual stream in fp32 */
+} pith_precision;
+
+typedef struct {
+    const char *stage;   /* such as "downloading", "checking", "training" or "testing" */
+    const char *unit;    /* "images" or "bytes" */
+    int64_t done, total; /* of this stage; total is 0 when unknown */
+    int epoch, epochs;   /* from 1; both 0 outside the epochs of a run */
+} pith_progress;
+
+/* Callbacks run on the thread that called the library. Either may be NULL. */
+typedef struct {
+    bool (*progress)(void *user, const pith_progress *progress); /* false cancels the job */
+    void (*notice)(void *user, const char *line);
+    void *user;
+} pith_monitor;
+
+/* Where and how a job runs. */
+typedef struct {
+    pith_device device;
+    pith_precision precision;
+    int threads;   /* 0: the CPUs that affinity and cgroups allow */
+    uint64_t seed; /* every random choice is a function of it */
+    pith_monitor monitor;
+} pith_runtime;
+
+typedef enum {
+    PITH_GRAPH_DEFAULT,        /* what the model has; for training, the recipe's graph */
+    PITH_GRAPH_DENSE,          /* the plain ViT */
+    PITH_GRAPH_CORE_PERIPHERY, /* a graph drawn with `nodes` and `core` */
+} pith_graph_kind;
+
+typedef enum {
+    PITH_MASK_DEFAULT,
+    PITH_MASK_EXCLUDE,  /* the softmax runs over neighbours only (CP-ViT, Eq. 2) */
+    PITH_MASK_MULTIPLY, /* an absent edge has logit 0 (CP-ViT, Eq. 3) */
+} pith_mask;
+
+/* How patches are ranked before they are dealt to nodes. */
+typedef enum {
+    PITH_ASSIGN_DEFAULT,
+    PITH_ASSIGN_SHARED,    /* one map for the data set, redone after each epoch */
+    PITH_ASSIGN_GRADIENT,  /* for each image, by an extra forward and backward pass */
+    PITH_ASSIGN_ATTENTION, /* for each image, by the class token's attention in a dense block */
+} pith_assign;
+
+/* A number that may be left to its default, where 0 is a value too. */
+typedef struct {
+    bool given;
+    double value;
+} pith_optional;
+
+/* The core-periphery graph that wires attention. */
+typedef struct {
+    pith_graph_kind graph;
+    int nodes, core;
+    double p_cc, p_cp, p_pp; /* the probability of an edge in each block; all 0: 0.89, 0.53, 0.10 */
+    bool exact_core;         /* keep only a draw whose planted core Borgatti-Everett recovers */
+    bool trim_graph;         /* with more nodes than patches, keep those of highest degree */
+    pith_mask mask;
+    pith_assign assign;
+    pith_optional dense_blocks; /* how many of the first blocks attend without the mask */
+} pith_wiring_options;
+
+/* Which network a job starts from. */
+typedef struct {
+    const char *from;  /* a Pith, timm or transformers folder, or a Hugging Face name */
+    const char *arch;  /* in place of `from`, random weights: "vit-t16", "vit-s16" or "vit-b16" */
+    int height, width; /* of the input in pixels; 0: the model's own */
+    pith_wiring_options wiring;
+} pith_model_options;
+
+#endif

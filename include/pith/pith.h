@@ -1,0 +1,11 @@
+/* Pith: fine-tune, run and explain core-periphery vision transformers. */
+#ifndef PITH_PITH_H
+#define PITH_PITH_H
+
+#include "pith/bench.h"
+#include "pith/model.h"
+#include "pith/options.h"
+#include "pith/status.h"
+#include "pith/train.h"
+
+#endif

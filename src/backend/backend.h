@@ -1,0 +1,83 @@
+/* A device, as a table of the operations and of the little else that a program needs.
+ *
+ * Work is queued in order and may run later; `download` waits for it, and reports its failures. */
+#ifndef PITH_BACKEND_BACKEND_H
+#define PITH_BACKEND_BACKEND_H
+
+#include "base/error.h"
+#include "ops/op.h"
+#include "pith/options.h"
+
+typedef struct Backend Backend;
+
+/* Bytes for Op.saved and Op.scratch. What is asked for some images must serve fewer too. */
+typedef struct {
+    size_t saved, scratch;
+} OpMemory;
+
+typedef void (*Pass)(Backend *backend, const Op *op, int images);
+
+/* A pass that is NULL falls back to the reference, which only host memory allows. */
+typedef struct {
+    Pass forward, backward;
+    /* Sees the operation's shapes and flags, but no addresses yet. NULL: it needs none. */
+    OpMemory (*memory)(const Backend *backend, const Op *op, int images);
+} Kernels;
+
+typedef enum {
+    MEMORY_DEVICE,
+    MEMORY_STAGING, /* on the host, and quick to upload from */
+} MemoryKind;
+
+struct Backend {
+    char name[64];
+    ElementType activations; /* TYPE_F32 or TYPE_BF16 */
+    bool shares_host_memory; /* its memory is the host's, so weights need no second copy */
+    size_t workspace_budget; /* bytes of activations, which decide how many images run at once */
+    int most_images;         /* beyond this many at once, nothing is gained */
+
+    Kernels kernels[OP_KINDS];
+
+    /* Zeroed, and aligned to 256 bytes. */
+    pith_status (*allocate)(Backend *backend, MemoryKind kind, size_t bytes, void **memory);
+    void (*release)(Backend *backend, MemoryKind kind, void *memory, size_t bytes);
+
+    /* Staging memory must stay unchanged until the next download; other host memory need not. */
+    void (*upload)(Backend *backend, void *device, const void *host, size_t bytes);
+    pith_status (*download)(Backend *backend, void *host, const void *device, size_t bytes);
+
+    /* The size of a matrix's `packed` copy, and bringing those copies up to date with `value`.
+     * `pack` skips the parameters that are no matrix. */
+    size_t (*packed_bytes)(const Backend *backend, const Parameter *matrix);
+    void (*pack)(Backend *backend, const Parameter *parameters, int count);
+
+    /* Steps the parameters that have a gradient, packs them, and zeroes the gradients. Writes the
+     * gradient's norm, before clipping, to `norm` in device memory; if that is not finite, values
+     * and moments stay as they were. */
+    void (*adamw)(Backend *backend, const Parameter *parameters, int count, const AdamwStep *step,
+                  float *norm);
+
+    /* Does what backend_run_passes does. It may keep a recording of that in `*recording`, which
+     * starts as NULL and goes to `forget` before any address in the list changes. */
+    void (*run)(Backend *backend, const Op *ops, int count, int images, void **recording);
+    void (*forget)(Backend *backend, void *recording);
+
+    void (*close)(Backend *backend);
+};
+
+/* The fastest back end for the device. A precision that the hardware lacks is an error. */
+pith_status backend_open(pith_device device, pith_precision precision, Backend **backend);
+
+/* The plain one, which is the measure of the others and the base of the CPU's. */
+pith_status backend_open_reference(ElementType activations, Backend **backend);
+
+void backend_close(Backend *backend);
+
+OpMemory backend_op_memory(const Backend *backend, const Op *op, int images);
+void backend_forward(Backend *backend, const Op *op, int images);
+void backend_backward(Backend *backend, const Op *op, int images);
+
+/* Every forward pass in order, then in reverse the backward passes that are wanted. */
+void backend_run_passes(Backend *backend, const Op *ops, int count, int images);
+
+#endif

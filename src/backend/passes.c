@@ -1,0 +1,38 @@
+/* Running operations through a back end's table. */
+#include "backend/backend.h"
+
+#include "ops/reference.h"
+
+OpMemory backend_op_memory(const Backend *backend, const Op *op, int images) {
+    const Kernels *kernels = &backend->kernels[op->kind];
+    return kernels->memory ? kernels->memory(backend, op, images) : (OpMemory){0};
+}
+
+void backend_forward(Backend *backend, const Op *op, int images) {
+    Pass pass = backend->kernels[op->kind].forward;
+    if (pass)
+        pass(backend, op, images);
+    else
+        reference_ops[op->kind].forward(op, images);
+}
+
+void backend_backward(Backend *backend, const Op *op, int images) {
+    Pass pass = backend->kernels[op->kind].backward;
+    if (pass)
+        pass(backend, op, images);
+    else
+        reference_ops[op->kind].backward(op, images);
+}
+
+void backend_run_passes(Backend *backend, const Op *ops, int count, int images) {
+    for (int i = 0; i < count; i++)
+        backend_forward(backend, &ops[i], images);
+    for (int i = count - 1; i >= 0; i--)
+        if (ops[i].backward)
+            backend_backward(backend, &ops[i], images);
+}
+
+void backend_close(Backend *backend) {
+    if (backend)
+        backend->close(backend);
+}

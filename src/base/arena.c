@@ -1,0 +1,71 @@
+#include "base/arena.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "base/numbers.h"
+
+/* Each request is its own allocation, so that the address sanitizer sees every overrun. */
+struct ArenaBlock {
+    struct ArenaBlock *older;
+};
+
+static void *out_of_memory(double bytes) {
+    error_set("out of memory: %.0f MB more were needed; close other programs or lower --size",
+              bytes / 1e6);
+    return NULL;
+}
+
+void *arena_allocate(Arena *arena, size_t count, size_t size) {
+    const size_t overhead = sizeof(struct ArenaBlock) + CACHE_LINE;
+    struct ArenaBlock *block = NULL;
+    if (size == 0 || count <= (PTRDIFF_MAX - overhead) / size)
+        block = calloc(1, count * size + overhead);
+    if (!block)
+        return out_of_memory((double)count * (double)size);
+    block->older = arena->newest;
+    arena->newest = block;
+    char *after = (char *)(block + 1);
+    return after + (CACHE_LINE - (uintptr_t)after % CACHE_LINE);
+}
+
+char *arena_format(Arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t bytes = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = arena_allocate(arena, bytes, 1);
+    if (text) {
+        va_start(arguments, format);
+        vsnprintf(text, bytes, format, arguments);
+        va_end(arguments);
+    }
+    return text;
+}
+
+void arena_free(Arena *arena) {
+    while (arena->newest) {
+        struct ArenaBlock *block = arena->newest;
+        arena->newest = block->older;
+        free(block);
+    }
+}
+
+void *pages_allocate(size_t bytes) {
+    void *pages =
+        mmap(NULL, MAX(bytes, 1), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        return out_of_memory((double)bytes);
+#ifdef MADV_HUGEPAGE
+    madvise(pages, bytes, MADV_HUGEPAGE);
+#endif
+    return pages;
+}
+
+void pages_free(void *pages, size_t bytes) {
+    if (pages)
+        munmap(pages, MAX(bytes, 1));
+}

@@ -1,0 +1,51 @@
+/* Whole files: read by mapping, written beside their place and renamed. */
+#ifndef PITH_BASE_FILE_H
+#define PITH_BASE_FILE_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "base/error.h"
+
+typedef struct {
+    char text[PATH_MAX];
+} Path;
+
+/* Fails if the result is too long. The arguments must not point into `path`. */
+pith_status path_format(Path *path, const char *format, ...) PRINTF_LIKE(2);
+
+/* These follow symbolic links. */
+bool is_file(const char *path);
+bool is_folder(const char *path);
+
+/* As `mkdir -p`. */
+pith_status folder_create(const char *path);
+
+typedef struct {
+    const uint8_t *bytes; /* NULL for an empty file */
+    size_t size;
+} MappedFile;
+
+pith_status file_map(const char *path, MappedFile *file);
+void file_unmap(MappedFile *file);
+
+/* A file that appears whole or not at all. */
+typedef struct {
+    FILE *stream;
+    Path path, temporary;
+} NewFile;
+
+pith_status file_begin(const char *path, NewFile *file);
+
+/* If `status` is PITH_OK and so was every write, puts the file in its place; else removes it.
+ * Returns the first failure. */
+pith_status file_finish(NewFile *file, pith_status status);
+
+pith_status file_write(const char *path, const void *bytes, size_t size);
+
+/* PITH_IO_ERROR, with "`path`: cannot `action`: " and errno's text. */
+pith_status fail_errno(const char *path, const char *action);
+
+#endif

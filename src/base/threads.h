@@ -1,0 +1,16 @@
+/* The one team of OpenMP threads that decodes, computes and updates. */
+#ifndef PITH_BASE_THREADS_H
+#define PITH_BASE_THREADS_H
+
+#include "base/error.h"
+
+enum { MAX_THREADS = 1024 };
+
+/* Sizes the calling thread's team. 0 means the CPUs that affinity and cgroups allow. */
+pith_status threads_use(int threads);
+
+/* The CPUs that the quotas of the cgroup `group`, and of those above it, allow; 0 without a quota.
+ * `root` is where the cgroup file system is mounted. */
+int threads_cgroup_quota(const char *root, const char *group);
+
+#endif

@@ -1,0 +1,64 @@
+/* A CP-ViT as it is stored: all that prediction needs, and no device. */
+#ifndef PITH_MODEL_MODEL_H
+#define PITH_MODEL_MODEL_H
+
+#include "graph/graph.h"
+#include "io/fit.h"
+#include "pith/options.h"
+#include "program/weights.h"
+
+/* Limits, far above the models in use. */
+enum {
+    MAX_PATCHES = 16384,
+    MAX_DEPTH = 64,
+    MAX_WIDTH = 4096,
+    MAX_HEAD_WIDTH = 128,
+    MAX_CLASSES = 100000,
+};
+
+typedef struct {
+    int patch; /* its side, in pixels */
+    int width, depth, heads;
+    int hidden; /* the MLP's width */
+    float norm_epsilon;
+    bool layer_scale;
+    bool antialiased_positions; /* resized as timm does it, not as transformers does */
+} VitShape;
+
+/* How attention is wired. A graph without nodes is the dense ViT, and then the rest is unused. */
+typedef struct {
+    Graph graph;        /* as graph_by_degree orders it, so ranked patches fill it from node 0 */
+    pith_mask mask;     /* never DEFAULT */
+    pith_assign assign; /* never DEFAULT */
+    int dense_blocks;   /* the first blocks, which have no mask; attention ranks in the last one */
+    int *order;         /* PITH_ASSIGN_SHARED: each patch's index, most important first */
+} Wiring;
+
+/* `Model model = {0};` is empty, and safe to free. */
+typedef struct {
+    Arena arena; /* owns all but the weights */
+    VitShape shape;
+    Fit fit;                     /* has the input's size */
+    float mean[3], deviation[3]; /* of pixels that run from 0 to 1 */
+    int classes;                 /* 0: no head */
+    const char **class_names;
+    Wiring wiring;
+    const char *origin; /* the checkpoint or architecture that it began as */
+    Weights weights;
+} Model;
+
+static inline int model_grid_rows(const Model *model) {
+    return model->fit.height / model->shape.patch;
+}
+
+static inline int model_grid_columns(const Model *model) {
+    return model->fit.width / model->shape.patch;
+}
+
+static inline int model_patches(const Model *model) {
+    return model_grid_rows(model) * model_grid_columns(model);
+}
+
+void model_free(Model *model);
+
+#endif

@@ -1,0 +1,44 @@
+#include "program/weights.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+
+enum { ALIGN_FLOATS = 64 };
+
+pith_status weights_declare(Weights *weights, Weight weight) {
+    if (weights->count == weights->capacity) {
+        int capacity = 2 * weights->capacity + 64;
+        Weight *list = realloc(weights->list, (size_t)capacity * sizeof *list);
+        if (!list)
+            return FAIL(PITH_NO_MEMORY, "out of memory");
+        weights->list = list;
+        weights->capacity = capacity;
+    }
+    weight.count = 1;
+    for (int axis = 0; axis < weight.rank; axis++)
+        weight.count *= (size_t)weight.shape[axis];
+    weight.offset = weights->floats;
+    weights->floats += ROUND_UP(weight.count, ALIGN_FLOATS);
+    weights->list[weights->count++] = weight;
+    return PITH_OK;
+}
+
+pith_status weights_allocate(Weights *weights) {
+    TRY_SET(weights->values, pages_allocate(weights->floats * sizeof(float)));
+    return PITH_OK;
+}
+
+const Weight *weights_find(const Weights *weights, const char *name) {
+    for (int i = 0; i < weights->count; i++)
+        if (strcmp(weights->list[i].name, name) == 0)
+            return &weights->list[i];
+    return NULL;
+}
+
+void weights_free(Weights *weights) {
+    pages_free(weights->values, weights->floats * sizeof(float));
+    free(weights->list);
+    *weights = (Weights){0};
+}

@@ -1,0 +1,17 @@
+# Each */test_*.c is one program, and links the shared helpers of support/.
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC . ../src)
+target_link_libraries(test_support PUBLIC pith_library PkgConfig::CMOCKA)
+
+file(GLOB test_sources CONFIGURE_DEPENDS */test_*.c)
+foreach(source ${test_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT PITH_COMMAND=${CMAKE_BINARY_DIR}/pith SKIP_RETURN_CODE 77 TIMEOUT 600)
+endforeach()
