@@ -26,6 +26,10 @@ static inline int graph_degree(const Graph *graph, int node) {
     return (int)(graph->offsets[node + 1] - graph->offsets[node]);
 }
 
+static inline int64_t graph_edges(const Graph *graph) {
+    return graph->nodes ? graph->offsets[graph->nodes] / 2 : 0;
+}
+
 /* True also for a node and itself. */
 bool graph_joined(const Graph *graph, int a, int b);
 
