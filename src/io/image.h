@@ -2,10 +2,15 @@
 #ifndef PITH_IO_IMAGE_H
 #define PITH_IO_IMAGE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/arena.h"
 #include "base/error.h"
+
+/* A larger image is refused from its header. */
+enum { MAX_IMAGE_PIXELS = 250 * 1000 * 1000, MAX_IMAGE_SIDE = 1000 * 1000 };
 
 /* Rows of RGB, top first, without padding. */
 typedef struct {
@@ -22,5 +27,9 @@ void image_free(Image *image);
 
 /* Tells the format by content. Safe on several threads at once. */
 pith_status image_read(const char *path, Image *image);
+
+/* The bytes of a file, in `arena`. */
+pith_status image_encode_png(Arena *arena, const Image *image, uint8_t **bytes, size_t *size);
+pith_status image_encode_jpeg(Arena *arena, const Image *image, uint8_t **bytes, size_t *size);
 
 #endif
