@@ -1,0 +1,20 @@
+/* What the library and its CUDA module know of each other. */
+#ifndef PITH_BACKEND_CUDA_MODULE_H
+#define PITH_BACKEND_CUDA_MODULE_H
+
+#include "backend/backend.h"
+
+#define CUDA_MODULE_FILE "libpith-cuda.so"
+
+/* The module links nothing of the library's, so it is handed the way to set the message. */
+typedef void (*ErrorSetter)(const char *format, ...) PRINTF_LIKE(1);
+
+typedef struct {
+    const char *version; /* the two share structs, so they must be of one version */
+    pith_status (*open)(pith_precision precision, ErrorSetter set_error, Backend **backend);
+} CudaModule;
+
+/* The one symbol that the module exports. */
+PITH_API extern const CudaModule pith_cuda_module;
+
+#endif

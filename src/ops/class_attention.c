@@ -1,0 +1,24 @@
+#include "ops/passes.h"
+
+static void image_forward(const Op *op, int image) {
+    const Tensor *qkv = op->in[0], *out = op->out[0];
+    const size_t class_token = row_count(qkv, image);
+    const int tokens = qkv->tokens;
+    double *logits = NEW_ROW(tokens), *mean = NEW_ROW(tokens);
+    memset(mean, 0, tokens * sizeof *mean);
+    for (int head = 0; head < op->heads; head++) {
+        for (int key = 0; key < tokens; key++)
+            logits[key] = attention_score(qkv, op->heads, head, class_token, class_token + key);
+        double log_total = log_sum_exp(logits, tokens);
+        for (int key = 0; key < tokens; key++)
+            mean[key] += exp(logits[key] - log_total) / op->heads;
+    }
+    for (int key = 1; key < tokens; key++)
+        set_data(out, row_count(out, image) + key - 1, 0, mean[key]);
+}
+
+void reference_class_attention_forward(const Op *op, int images) {
+#pragma omp parallel for if (images > 1)
+    for (int image = 0; image < images; image++)
+        image_forward(op, image);
+}
