@@ -1,0 +1,17 @@
+/* Models on disk and on the hub. docs/models.md describes the files. */
+#ifndef PITH_MODEL_CHECKPOINT_H
+#define PITH_MODEL_CHECKPOINT_H
+
+#include "model/model.h"
+
+/* Loads a Pith, timm or transformers folder or, if there is no such folder, a Hugging Face name.
+ * A height or width of 0 is the checkpoint's own; at another size, the positions and a shared order
+ * are resampled. On failure the model is empty. */
+pith_status model_load(const char *name_or_folder, int height, int width,
+                       const pith_monitor *monitor, Model *model);
+
+/* Writes model.safetensors and config.json, and makes the folder if it must. However it is cut
+ * short, the folder then loads as the model that it held before or as this one. */
+pith_status model_save(const Model *model, const char *folder);
+
+#endif
