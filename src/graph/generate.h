@@ -4,6 +4,9 @@
 
 #include "graph/graph.h"
 
+/* A request for more nodes, or for more edges on average, is refused. */
+enum { MAX_DRAWN_NODES = 100000, MAX_DRAWN_EDGES = 10000000 };
+
 typedef struct {
     int nodes, core;
     double p_cc, p_cp, p_pp; /* the probability of an edge in each block */
@@ -12,7 +15,7 @@ typedef struct {
 
 /* Keeps the first draw that is connected, has I_cc > I_cp > I_pp in the blocks that have pairs,
  * and whose Borgatti-Everett fit beats chance. After a bounded number of draws it fails with the
- * reason. `core == nodes` gives the complete graph. */
+ * reason. `core == nodes` gives the complete graph. Each draw takes O(nodes + edges). */
 pith_status graph_generate_core_periphery(Arena *arena, const CorePeriphery *wanted, uint64_t seed,
                                           Graph *graph);
 

@@ -1,0 +1,204 @@
+/* The fit depends on three counts: the core's nodes, the edges within it and the edges within the
+ * periphery. Each node knows how many of its neighbours are core, which gives the counts after its
+ * move, so the matrix is never looked at. */
+#include "graph/detect.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "base/rank.h"
+#include "graph/sample.h"
+
+enum {
+    LEAST_STARTS = 6,
+    STARTS_TIMES_NODES = 600, /* small graphs are more rugged, and cheap to search again */
+    LOOK_AHEAD = 12,          /* how many moves may lose ground on the way to a better split */
+};
+
+typedef struct {
+    int core;
+    int64_t core_edges, periphery_edges;
+} Counts;
+
+typedef struct {
+    const Graph *graph;
+    Between between;
+    Counts counts;
+    bool *in_core;
+    int *core_neighbours;
+    bool *locked; /* has moved in this look ahead */
+} Search;
+
+static double fit_of(const Search *search, Counts counts) {
+    Blocks block = block_pairs(search->graph->nodes, counts.core);
+    double ideal = block.cc, matched = (double)counts.core_edges;
+    if (search->between == BETWEEN_ONE) {
+        ideal += block.cp;
+        matched = (double)(graph_edges(search->graph) - counts.periphery_edges);
+    }
+    double pairs = ideal + block.pp, joined = matched + (double)counts.periphery_edges;
+    double spread = ideal * block.pp * joined * (pairs - joined);
+    return spread > 0 ? (pairs * matched - ideal * joined) / sqrt(spread) : 0;
+}
+
+static Counts counts_after_move(const Search *search, int node) {
+    int64_t sign = search->in_core[node] ? -1 : 1;
+    int inside = search->core_neighbours[node];
+    int outside = graph_degree(search->graph, node) - inside;
+    return (Counts){search->counts.core + (int)sign, search->counts.core_edges + sign * inside,
+                    search->counts.periphery_edges - sign * outside};
+}
+
+static double fit_after_move(const Search *search, int node) {
+    return fit_of(search, counts_after_move(search, node));
+}
+
+/* Takes a node to the other side. */
+static void move(Search *search, int node) {
+    const Graph *graph = search->graph;
+    int sign = search->in_core[node] ? -1 : 1;
+    search->counts = counts_after_move(search, node);
+    search->in_core[node] = !search->in_core[node];
+    for (int64_t at = graph->offsets[node]; at < graph->offsets[node + 1]; at++)
+        search->core_neighbours[graph->neighbours[at]] += sign;
+}
+
+/* Makes single moves until none gains. */
+static void climb(Search *search) {
+    double fit = fit_of(search, search->counts);
+    int nodes = search->graph->nodes;
+    for (int node = 0, idle = 0; idle < nodes; node = (node + 1) % nodes, idle++) {
+        double moved = fit_after_move(search, node);
+        if (moved > fit) {
+            move(search, node);
+            fit = moved;
+            idle = 0;
+        }
+    }
+}
+
+static int best_unlocked_move(const Search *search) {
+    int best = 0;
+    double best_fit = -INFINITY;
+    for (int node = 0; node < search->graph->nodes; node++) {
+        double fit = search->locked[node] ? -INFINITY : fit_after_move(search, node);
+        if (fit > best_fit) {
+            best = node;
+            best_fit = fit;
+        }
+    }
+    return best;
+}
+
+/* Kernighan and Lin's way off a local peak, cut short: makes the best moves even at a loss, and
+ * takes them back unless they lead higher. */
+static bool look_ahead(Search *search) {
+    double peak = fit_of(search, search->counts);
+    int moved[LOOK_AHEAD], moves = 0;
+    bool higher = false;
+    while (!higher && moves < MIN(LOOK_AHEAD, search->graph->nodes)) {
+        int node = moved[moves++] = best_unlocked_move(search);
+        move(search, node);
+        search->locked[node] = true;
+        higher = fit_of(search, search->counts) > peak;
+    }
+    for (int i = 0; i < moves; i++) {
+        search->locked[moved[i]] = false;
+        if (!higher)
+            move(search, moved[i]);
+    }
+    return higher;
+}
+
+/* From an empty core, to the nodes of highest degree: as many as fit best. */
+static pith_status start_from_degrees(Arena *scratch, Search *search) {
+    int nodes = search->graph->nodes, best_core = 0, *order;
+    float *degrees;
+    TRY_NEW(scratch, order, nodes);
+    TRY_NEW(scratch, degrees, nodes);
+    for (int node = 0; node < nodes; node++)
+        degrees[node] = (float)graph_degree(search->graph, node);
+    rank_descending(degrees, nodes, order);
+    double best_fit = 0;
+    for (int rank = 0; rank < nodes; rank++) {
+        move(search, order[rank]);
+        double fit = fit_of(search, search->counts);
+        if (fit > best_fit) {
+            best_core = rank + 1;
+            best_fit = fit;
+        }
+    }
+    for (int rank = best_core; rank < nodes; rank++)
+        move(search, order[rank]);
+    return PITH_OK;
+}
+
+static void start_at_random(Search *search, Random random) {
+    double core_share = random_uniform(&random);
+    for (int node = 0; node < search->graph->nodes; node++)
+        if (search->in_core[node] != (random_uniform(&random) < core_share))
+            move(search, node);
+}
+
+static pith_status search_all_starts(Arena *scratch, Search *search, uint64_t seed,
+                                     CoreSplit *best) {
+    int nodes = search->graph->nodes;
+    TRY_NEW(scratch, search->in_core, nodes);
+    TRY_NEW(scratch, search->core_neighbours, nodes);
+    TRY_NEW(scratch, search->locked, nodes);
+    TRY(start_from_degrees(scratch, search));
+    for (int start = 0; start < LEAST_STARTS + STARTS_TIMES_NODES / MAX(nodes, 10); start++) {
+        if (start > 0)
+            start_at_random(search, random_stream(seed, "core search", 0, (uint64_t)start));
+        do
+            climb(search);
+        while (look_ahead(search));
+        double fit = fit_of(search, search->counts);
+        if (fit > best->fit) {
+            memcpy(best->in_core, search->in_core, (size_t)nodes * sizeof *best->in_core);
+            best->core = search->counts.core;
+            best->fit = fit;
+        }
+    }
+    return PITH_OK;
+}
+
+pith_status graph_detect_core(Arena *arena, const Graph *graph, Between between, uint64_t seed,
+                              CoreSplit *split) {
+    *split = (CoreSplit){0};
+    TRY_NEW(arena, split->in_core, graph->nodes);
+    Search search = {graph, between, .counts.periphery_edges = graph_edges(graph)};
+    Arena scratch = {0};
+    pith_status status = search_all_starts(&scratch, &search, seed, split);
+    arena_free(&scratch);
+    return status;
+}
+
+static pith_status fit_by_chance(const Graph *like, Between between, uint64_t seed, int trial,
+                                 double *fit) {
+    double density = (double)graph_edges(like) / fmax(block_pairs(like->nodes, 0).pp, 1);
+    Random random = random_stream(seed, "null graph", 0, (uint64_t)trial);
+    Arena scratch = {0};
+    Graph graph;
+    CoreSplit split = {0};
+    pith_status status =
+        graph_sample(&scratch, like->nodes, 0, (Blocks){.pp = density}, random, &graph);
+    if (status == PITH_OK)
+        status = graph_detect_core(&scratch, &graph, between, seed, &split);
+    arena_free(&scratch);
+    *fit = split.fit;
+    return status;
+}
+
+pith_status graph_core_p_value(const Graph *graph, Between between, double fit, int trials,
+                               uint64_t seed, double *p_value) {
+    int as_good = 0;
+    for (int trial = 0; trial < trials; trial++) {
+        double chance;
+        TRY(fit_by_chance(graph, between, seed, trial, &chance));
+        as_good += chance >= fit - 1e-12; /* equal fits may round differently */
+    }
+    *p_value = (as_good + 1.0) / (trials + 1.0);
+    return PITH_OK;
+}

@@ -1,0 +1,32 @@
+/* Finding a graph's core (Borgatti and Everett, 2000). `Graph.core` is not read. */
+#ifndef PITH_GRAPH_DETECT_H
+#define PITH_GRAPH_DETECT_H
+
+#include "graph/graph.h"
+
+/* What the ideal pattern has in the block between core and periphery. */
+typedef enum {
+    BETWEEN_IGNORE, /* nothing: those pairs are left out, as the authors advise */
+    BETWEEN_ONE,
+} Between;
+
+typedef struct {
+    bool *in_core; /* for each node */
+    int core;      /* how many are */
+
+    /* Pearson's correlation, off the diagonal, between the adjacency matrix and the ideal pattern
+     * (core block 1, periphery block 0); 0 where either is constant. */
+    double fit;
+} CoreSplit;
+
+/* The best split that a local search finds from a fixed number of starts. It is a function of the
+ * graph and the seed. Weighing a node's move is O(1), and making it O(degree). */
+pith_status graph_detect_core(Arena *arena, const Graph *graph, Between between, uint64_t seed,
+                              CoreSplit *split);
+
+/* How often the same search reaches `fit` on `trials` Erdős-Rényi graphs of this size and density.
+ * The graph itself counts as one more trial, so the least p-value is 1 / (trials + 1). */
+pith_status graph_core_p_value(const Graph *graph, Between between, double fit, int trials,
+                               uint64_t seed, double *p_value);
+
+#endif
