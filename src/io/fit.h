@@ -2,9 +2,7 @@
 #ifndef PITH_IO_FIT_H
 #define PITH_IO_FIT_H
 
-#include "io/image.h"
-
-typedef enum { FILTER_BILINEAR, FILTER_BICUBIC } Filter;
+#include "io/resize.h"
 
 typedef enum {
     FIT_SQUASH,            /* the whole image, whatever its shape */
@@ -26,6 +24,10 @@ typedef struct {
 
 /* Writes image_bytes(fit->height, fit->width) bytes. Safe on several threads at once. */
 pith_status image_fit(const Image *image, const Fit *fit, uint8_t *pixels);
+
+/* As image_fit for FIT_SQUASH, of `box` alone, and flipped left to right if `mirror` is set. */
+pith_status image_fit_part(const Image *image, Box box, bool mirror, const Fit *fit,
+                           uint8_t *pixels);
 
 /* The part of an image of this size that the network sees. */
 Box fit_box(const Fit *fit, int height, int width);

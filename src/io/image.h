@@ -10,7 +10,7 @@
 #include "base/error.h"
 
 /* A larger image is refused from its header. */
-enum { MAX_IMAGE_PIXELS = 250 * 1000 * 1000, MAX_IMAGE_SIDE = 1000 * 1000 };
+enum { MAX_IMAGE_PIXELS = 250 * 1000 * 1000, MAX_IMAGE_SIDE = 100 * 1000 };
 
 /* Rows of RGB, top first, without padding. */
 typedef struct {
@@ -25,8 +25,20 @@ static inline size_t image_bytes(int height, int width) {
 pith_status image_create(int height, int width, Image *image);
 void image_free(Image *image);
 
+/* Copies one byte a pixel into all three channels. */
+pith_status image_from_grey(const uint8_t *grey, int height, int width, Image *image);
+
 /* Tells the format by content. Safe on several threads at once. */
 pith_status image_read(const char *path, Image *image);
+
+/* As image_read, but a JPEG comes out `shrink` (1, 2, 4 or 8) times smaller, and sooner. */
+pith_status image_read_shrunk(const char *path, int shrink, Image *image);
+
+/* Whether image_read_shrunk heeds `shrink` for this file. */
+bool image_can_shrink(const char *path);
+
+/* Whether a file's name or content claims an image format, even one that cannot be read. */
+bool is_image_file(const char *path);
 
 /* The bytes of a file, in `arena`. */
 pith_status image_encode_png(Arena *arena, const Image *image, uint8_t **bytes, size_t *size);

@@ -1,0 +1,169 @@
+/* PNG through libpng. Samples are taken as stored, without gamma or a colour profile, as Pillow
+ * takes them. */
+#include <png.h>
+#include <string.h>
+
+#include "io/decoder.h"
+#include "io/exif.h"
+
+typedef struct {
+    Decoding *decoding;
+    size_t position;
+    png_structp png;
+    png_infop info;
+    char cause[128];
+
+    uint8_t *samples; /* grey or RGB, then alpha if `channels` is even */
+    int channels, sample_bytes;
+    Arena arena;
+} Reader;
+
+static void on_error(png_structp png, const char *cause) {
+    Reader *reader = png_get_error_ptr(png);
+    snprintf(reader->cause, sizeof reader->cause, "%s", cause);
+    png_longjmp(png, 1);
+}
+
+static void on_warning(png_structp png, const char *cause) {}
+
+static void on_read(png_structp png, png_bytep bytes, size_t size) {
+    Reader *reader = png_get_io_ptr(png);
+    const MappedFile *file = &reader->decoding->file;
+    if (size > file->size - reader->position)
+        png_error(png, "it is truncated");
+    memcpy(bytes, file->bytes + reader->position, size);
+    reader->position += size;
+}
+
+static pith_status read_header(Reader *reader) {
+    png_structp png = reader->png;
+    png_set_read_fn(png, reader, on_read);
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);         /* ours are tighter */
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); /* text and profiles */
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "eXIf", 1);
+    png_read_info(png, reader->info);
+    uint32_t height = png_get_image_height(png, reader->info);
+    uint32_t width = png_get_image_width(png, reader->info);
+    TRY(decoding_check_size(reader->decoding, height, width));
+    return image_create((int)height, (int)width, &reader->decoding->image);
+}
+
+static pith_status read_samples(Reader *reader) {
+    png_structp png = reader->png;
+    Image *image = &reader->decoding->image;
+    png_set_expand(png);
+    int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, reader->info);
+    reader->channels = png_get_channels(png, reader->info);
+    reader->sample_bytes = png_get_bit_depth(png, reader->info) / 8;
+    size_t row_bytes = png_get_rowbytes(png, reader->info);
+
+    reader->samples = image->pixels;
+    if (reader->channels != 3 || reader->sample_bytes != 1)
+        TRY_NEW(&reader->arena, reader->samples, row_bytes * (size_t)image->height);
+    for (int pass = 0; pass < passes; pass++)
+        for (int y = 0; y < image->height; y++)
+            png_read_row(png, reader->samples + (size_t)y * row_bytes, NULL);
+    return PITH_OK;
+}
+
+static pith_status read_pixels(Reader *reader) {
+    if (setjmp(png_jmpbuf(reader->png)))
+        return decoding_fail(reader->decoding, "PNG", reader->cause);
+    TRY(read_header(reader));
+    return read_samples(reader);
+}
+
+/* EXIF may follow the pixels. They are whole by now, so a fault in the rest does no harm. */
+static int read_orientation(Reader *reader) {
+    if (!setjmp(png_jmpbuf(reader->png)))
+        png_read_end(reader->png, reader->info);
+    png_uint_32 size;
+    png_bytep exif;
+    return png_get_eXIf_1(reader->png, reader->info, &size, &exif) ? exif_orientation(exif, size)
+                                                                   : 0;
+}
+
+static unsigned wide_sample(const uint8_t *samples, size_t index) {
+    return (unsigned)samples[2 * index] << 8 | samples[2 * index + 1];
+}
+
+/* Scanners store 10, 12 or 14 bits in 16 without scaling them up: the least even depth that holds
+ * every visible sample. A picture widened from 8 bits, whose two bytes are equal, is only dark. */
+static int bits_in_use(const Reader *reader, size_t pixels) {
+    const size_t channels = (size_t)reader->channels, colours = channels < 3 ? 1 : 3;
+    unsigned all = 0;
+    bool widened = true;
+    for (size_t at = 0; at < pixels * channels; at += channels) {
+        if (channels > colours && wide_sample(reader->samples, at + colours) == 0)
+            continue;
+        for (size_t colour = 0; colour < colours; colour++) {
+            unsigned sample = wide_sample(reader->samples, at + colour);
+            all |= sample;
+            widened &= sample % 257 == 0;
+        }
+    }
+    int bits = 8;
+    while (all >> bits)
+        bits += 2;
+    return widened ? 16 : bits;
+}
+
+/* To one byte a sample, in place. */
+static void narrow(Reader *reader, size_t pixels) {
+    const int shift = bits_in_use(reader, pixels) - 8;
+    size_t at = 0;
+    for (size_t pixel = 0; pixel < pixels; pixel++)
+        for (int channel = 1; channel <= reader->channels; channel++, at++) {
+            bool is_alpha = channel == reader->channels && channel % 2 == 0;
+            reader->samples[at] =
+                (uint8_t)(wide_sample(reader->samples, at) >> (is_alpha ? 8 : shift));
+        }
+}
+
+static void lay_over_white(const uint8_t *samples, int channels, size_t pixels, uint8_t *rgb) {
+    const int next_colour = channels < 3 ? 0 : 1;
+    for (size_t pixel = 0; pixel < pixels; pixel++, samples += channels) {
+        unsigned alpha = channels % 2 ? 255 : samples[channels - 1];
+        for (int colour = 0; colour < 3; colour++) {
+            unsigned ink = 255U - samples[colour * next_colour];
+            *rgb++ = (uint8_t)(255 - (alpha == 255 ? ink : (ink * alpha + 127) / 255));
+        }
+    }
+}
+
+static pith_status read_image(Reader *reader) {
+    if (!reader->info)
+        return FAIL(PITH_NO_MEMORY, "%s: out of memory for decoding it", reader->decoding->path);
+    TRY(read_pixels(reader));
+    reader->decoding->orientation = read_orientation(reader);
+    Image *image = &reader->decoding->image;
+    size_t pixels = (size_t)image->height * (size_t)image->width;
+    if (reader->sample_bytes == 2)
+        narrow(reader, pixels);
+    if (reader->samples != image->pixels)
+        lay_over_white(reader->samples, reader->channels, pixels, image->pixels);
+    return PITH_OK;
+}
+
+pith_status decode_png(Decoding *decoding) {
+    Reader reader = {.decoding = decoding};
+    reader.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &reader, on_error, on_warning);
+    reader.info = png_create_info_struct(reader.png);
+    pith_status status = read_image(&reader);
+    png_destroy_read_struct(&reader.png, &reader.info, NULL);
+    arena_free(&reader.arena);
+    return status;
+}
+
+pith_status image_encode_png(Arena *arena, const Image *image, uint8_t **bytes, size_t *size) {
+    png_image png = {.version = PNG_IMAGE_VERSION,
+                     .width = (png_uint_32)image->width,
+                     .height = (png_uint_32)image->height,
+                     .format = PNG_FORMAT_RGB};
+    *size = PNG_IMAGE_PNG_SIZE_MAX(png);
+    TRY_NEW(arena, *bytes, *size);
+    if (!png_image_write_to_memory(&png, *bytes, size, 0, image->pixels, 0, NULL))
+        return FAIL(PITH_BAD_INPUT, "cannot encode a PNG image: %s", png.message);
+    return PITH_OK;
+}
