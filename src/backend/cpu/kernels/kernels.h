@@ -1,0 +1,42 @@
+/* The kernels of one instruction set. */
+#ifndef PITH_BACKEND_CPU_KERNELS_H
+#define PITH_BACKEND_CPU_KERNELS_H
+
+#include "backend/cpu/kernels/matrix.h"
+
+#define linear_kernels ISA_NAME(linear_kernels)
+#define mlp_kernels ISA_NAME(mlp_kernels)
+#define attention_kernels ISA_NAME(attention_kernels)
+#define norm_kernels ISA_NAME(norm_kernels)
+#define patches_kernels ISA_NAME(patches_kernels)
+#define embed_kernels ISA_NAME(embed_kernels)
+#define gather_kernels ISA_NAME(gather_kernels)
+#define weights_packed_bytes ISA_NAME(weights_packed_bytes)
+#define weights_pack ISA_NAME(weights_pack)
+#define weights_adamw ISA_NAME(weights_adamw)
+
+extern const Kernels linear_kernels, mlp_kernels, attention_kernels, norm_kernels, patches_kernels,
+    embed_kernels, gather_kernels;
+
+/* A matrix W, [outputs, inputs], is packed as W' for the forward pass and as W for the backward. */
+typedef struct {
+    Panels forward, backward;
+    size_t bytes;
+} PackedWeight;
+
+INLINE PackedWeight packed_weight(const Parameter *weight) {
+    Carver carver = {weight->packed, 0};
+    PackedWeight packed = {0};
+    packed.forward = carve_panels(&carver, weight->packed_type, weight->columns, weight->rows);
+    if (weight->backward)
+        packed.backward = carve_panels(&carver, weight->packed_type, weight->rows, weight->columns);
+    packed.bytes = carver.used;
+    return packed;
+}
+
+size_t weights_packed_bytes(const Backend *backend, const Parameter *weight);
+void weights_pack(Backend *backend, const Parameter *parameters, int count);
+void weights_adamw(Backend *backend, const Parameter *parameters, int count, const AdamwStep *step,
+                   float *norm);
+
+#endif

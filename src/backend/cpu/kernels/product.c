@@ -1,0 +1,163 @@
+/* Each thread takes a rectangle of the output, and walks it in blocks whose piece of B stays in
+ * the second-level cache. A strip of rows is finished while its sums are still in the first. */
+#include "backend/cpu/kernels/product.h"
+
+#include <limits.h>
+
+#include "backend/cpu/kernels/tile.h"
+#include "backend/cpu/vector/functions.h"
+
+#ifndef BR
+#define BR 132
+#define BC 192
+#define BS 400
+#endif
+enum { BLOCK_ROWS = BR * TILE_ROWS, BLOCK_COLUMNS = BC, BLOCK_STEPS = BS };
+
+typedef struct {
+    Range rows, columns, depth;
+} Block;
+
+static Matrix carve_sums(Carver *carver) {
+    return carve_matrix(carver, TYPE_F32, BLOCK_ROWS, BLOCK_COLUMNS);
+}
+
+static size_t scratch_per_part(void) {
+    Carver measure = {0};
+    carve_sums(&measure);
+    return measure.used;
+}
+
+void *product_scratch(const Cpu *cpu, Carver *carver) {
+    return carve(carver, (size_t)cpu->parts * scratch_per_part());
+}
+
+INLINE void finish_row(Then then, ElementType type, const float *sums, const float *bias, void *out,
+                       void *slopes, int columns) {
+    for (int j = 0; j < columns; j += LANES) {
+        int left = columns - j;
+        Vec value = vec_load(sums + j), slope;
+        if (bias)
+            value += vec_get_some(bias, TYPE_F32, (size_t)j, left);
+        if (then == THEN_GELU) {
+            value = vec_gelu(value, &slope);
+            if (slopes)
+                vec_set_some(slopes, type, (size_t)j, left, slope);
+        } else if (then == THEN_TIMES_SLOPE) {
+            value *= vec_get_some(slopes, type, (size_t)j, left);
+        } else if (then == THEN_ADD) {
+            value += vec_get_some(out, type, (size_t)j, left);
+        }
+        vec_set_some(out, type, (size_t)j, left, value);
+    }
+}
+
+static void finish(const Product *product, Matrix sums, Range rows, Range columns) {
+    const float *bias = product->bias ? product->bias + columns.begin : NULL;
+    for (int row = rows.begin; row < rows.end; row++) {
+        const float *from = matrix_at(sums, row - rows.begin, 0);
+        void *out = matrix_at(product->out, row, columns.begin);
+        void *slopes = product->slope.data ? matrix_at(product->slope, row, columns.begin) : NULL;
+        if (product->out.type == TYPE_BF16)
+            finish_row(product->then, TYPE_BF16, from, bias, out, slopes, range_size(columns));
+        else
+            finish_row(product->then, TYPE_F32, from, bias, out, slopes, range_size(columns));
+    }
+}
+
+static Panels panels_of(const Product *product, Block block) {
+    int step = words_for(product->a.type, block.depth.begin);
+    return (Panels){panels_at(product->b, step, block.columns.begin), product->b.steps};
+}
+
+/* One strip's share of the next block's B, which would otherwise come from main memory at once. */
+static void look_at_next_panels(Ahead *ahead, const Product *product, Block next, int strip,
+                                int strips) {
+    Range steps = share_of(words_for(product->a.type, range_size(next.depth)), 1, strip, strips);
+    Panels b = panels_of(product, next);
+    for (int column = 0; column < range_size(next.columns); column += PANEL)
+        ahead_add(ahead, panels_at(b, steps.begin, column),
+                  (size_t)range_size(steps) * PANEL * WORD);
+}
+
+static void run_block(const Product *product, Block block, Block next, Matrix sums) {
+    bool first = block.depth.begin == 0, last = block.depth.end == product->a.columns;
+    int strips = CEIL_DIV(range_size(block.rows), TILE_ROWS);
+    sums.columns = range_size(block.columns);
+    for (int strip = 0; strip < strips; strip++) {
+        int row = block.rows.begin + strip * TILE_ROWS;
+        Range rows = {row, MIN(row + TILE_ROWS, block.rows.end)};
+        Range below = {rows.end, MIN(rows.end + TILE_ROWS, block.rows.end)};
+        int kept = first && last ? 0 : strip * TILE_ROWS; /* sums wait for the rest of the depth */
+
+        Ahead ahead;
+        ahead.count = 0;
+        ahead_add_matrix(&ahead, matrix_part(product->a, below, block.depth));
+        if (!first || !last)
+            ahead_add_matrix(
+                &ahead,
+                matrix_rows(sums, (Range){kept + TILE_ROWS, kept + TILE_ROWS + range_size(below)}));
+        if (last)
+            ahead_add_matrix(&ahead, matrix_part(product->out, rows, block.columns));
+        if (last && product->slope.data)
+            ahead_add_matrix(&ahead, matrix_part(product->slope, rows, block.columns));
+        look_at_next_panels(&ahead, product, next, strip, strips);
+
+        Matrix strip_sums = matrix_rows(sums, (Range){kept, kept + TILE_ROWS});
+        multiply_block(matrix_part(product->a, rows, block.depth), panels_of(product, block),
+                       strip_sums, !first, &ahead);
+        if (last)
+            finish(product, strip_sums, rows, block.columns);
+    }
+}
+
+/* The `index`th of the `count` nearly equal pieces of a range. */
+static Range piece_of(Range range, int unit, int index, int count) {
+    Range piece = share_of(range_size(range), unit, index, count);
+    return (Range){range.begin + piece.begin, range.begin + piece.end};
+}
+
+static void run_rectangle(const Product *product, Range rows, Range columns, Matrix sums) {
+    Range depth = {0, product->a.columns};
+    int across = CEIL_DIV(range_size(columns), BLOCK_COLUMNS);
+    int down = CEIL_DIV(range_size(rows), BLOCK_ROWS);
+    int deep = CEIL_DIV(words_for(product->a.type, depth.end), BLOCK_STEPS);
+    Block block = {0};
+    for (int i = 0; i <= across * down * deep; i++) {
+        Block next = {0};
+        if (i < across * down * deep)
+            next = (Block){piece_of(rows, TILE_ROWS, i / deep / across, down),
+                           piece_of(columns, PANEL, i / deep % across, across),
+                           piece_of(depth, 2 * WORDS_PER_LINE, i % deep, deep)};
+        if (i > 0)
+            run_block(product, block, next, sums);
+        block = next;
+    }
+}
+
+/* The cut that leaves the busiest thread least. On a tie more threads go across, since each of
+ * them then reads less of B. */
+static int parts_across(int parts, int rows, int columns) {
+    int best = 1;
+    int64_t least = INT64_MAX;
+    for (int across = 1; across <= parts; across++) {
+        int64_t tiles = (int64_t)CEIL_DIV(CEIL_DIV(columns, PANEL), across) *
+                        CEIL_DIV(CEIL_DIV(rows, TILE_ROWS), parts / across);
+        if (parts % across == 0 && tiles <= least) {
+            least = tiles;
+            best = across;
+        }
+    }
+    return best;
+}
+
+void product_run(const Cpu *cpu, const Product *product, void *scratch) {
+    int rows = product->out.rows, columns = product->out.columns;
+    int across = parts_across(cpu->parts, rows, columns);
+#pragma omp parallel for num_threads(cpu->parts)
+    for (int part = 0; part < cpu->parts; part++) {
+        Carver own = {scratch, (size_t)part * scratch_per_part()};
+        run_rectangle(product, share_of(rows, TILE_ROWS, part / across, cpu->parts / across),
+                      share_of(columns, PANEL, part % across, across), carve_sums(&own));
+    }
+}

@@ -1,0 +1,56 @@
+/* AVX-512: 32 registers of 16 floats. Only runs in bf16 reach the bf16 instructions, so the same
+ * code serves the CPUs that lack them. */
+#include <immintrin.h>
+
+#define NATIVE_BF16
+
+enum { LANES = 16, TILE_VECTORS = 4 };
+typedef float Vec __attribute__((vector_size(64)));
+typedef uint32_t Bits __attribute__((vector_size(sizeof(Vec))));
+
+INLINE Vec vec_splat(float value) {
+    return _mm512_set1_ps(value);
+}
+
+INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
+    return _mm512_fmadd_ps(a, b, c);
+}
+
+INLINE Vec vec_max(Vec a, Vec b) {
+    return _mm512_max_ps(a, b);
+}
+
+INLINE Vec vec_sqrt(Vec a) {
+    return _mm512_sqrt_ps(a);
+}
+
+INLINE Vec vec_choose(uint32_t lanes, Vec set, Vec clear) {
+    return _mm512_mask_blend_ps((__mmask16)lanes, clear, set);
+}
+
+INLINE Bits vec_load_halves(const uint16_t *from) {
+    return (Bits)_mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)from));
+}
+
+INLINE void vec_store_bf16(uint16_t *to, Vec value) {
+    _mm256_storeu_si256((__m256i *)to, (__m256i)_mm512_cvtneps_pbh(value));
+}
+
+INLINE Vec vec_dot_bf16(Vec a, Vec b, Vec sum) {
+    return _mm512_dpbf16_ps(sum, (__m512bh)a, (__m512bh)b);
+}
+
+/* Four perfect shuffles of the 256 elements swap the bits of row and column. */
+INLINE void vec_transpose(Vec rows[LANES]) {
+    const Bits low = {0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23}, high = low + 8;
+    UNROLL for (int round = 0; round < 4; round++) {
+        Vec zipped[LANES];
+        UNROLL for (int i = 0; i < LANES; i++) {
+            zipped[i] =
+                _mm512_permutex2var_ps(rows[i / 2], (__m512i)(i % 2 ? high : low), rows[i / 2 + 8]);
+        }
+        UNROLL for (int i = 0; i < LANES; i++) {
+            rows[i] = zipped[i];
+        }
+    }
+}
