@@ -37,6 +37,13 @@ const Weight *weights_find(const Weights *weights, const char *name) {
     return NULL;
 }
 
+int64_t weights_total(const Weights *weights) {
+    int64_t total = 0;
+    for (int i = 0; i < weights->count; i++)
+        total += (int64_t)weights->list[i].count;
+    return total;
+}
+
 void weights_free(Weights *weights) {
     pages_free(weights->values, weights->floats * sizeof(float));
     free(weights->list);

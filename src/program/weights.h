@@ -2,7 +2,7 @@
 #ifndef PITH_PROGRAM_WEIGHTS_H
 #define PITH_PROGRAM_WEIGHTS_H
 
-#include <stdbool.h>
+#include <stdint.h>
 
 #include "base/arena.h"
 
@@ -42,6 +42,9 @@ const Weight *weights_find(const Weights *weights, const char *name);
 static inline float *weight_values(const Weights *weights, const Weight *weight) {
     return weights->values + weight->offset;
 }
+
+/* How many numbers there are to learn. */
+int64_t weights_total(const Weights *weights);
 
 void weights_free(Weights *weights);
 
