@@ -1,0 +1,224 @@
+#include "model/network.h"
+
+#include <math.h>
+
+#include "base/monitor.h"
+#include "base/numbers.h"
+#include "base/rank.h"
+
+enum { PREDICTED_CLASS = -1 };
+
+static bool needs_probe(const Model *model, const NetworkOptions *options) {
+    return assigns_by(model, PITH_ASSIGN_GRADIENT) ||
+           (options->trains && assigns_by(model, PITH_ASSIGN_SHARED)) ||
+           (options->explains && !assigns_by(model, PITH_ASSIGN_ATTENTION));
+}
+
+static pith_status build(Network *network, VitOptions options, int batch, Vit *vit) {
+    TRY(vit_build(network->model, &network->parameters, &options, vit));
+    program_plan_for_batch(&vit->program, batch);
+    return PITH_OK;
+}
+
+static pith_status build_programs(Network *network, const NetworkOptions *options) {
+    const uint32_t *mask = network->mask_bits.memory;
+    int batch = options->batch;
+    if (needs_probe(network->model, options)) {
+        /* An image that is to be ranked by its gradient has no order yet, so this pass is dense. */
+        bool ranks = assigns_by(network->model, PITH_ASSIGN_GRADIENT);
+        TRY(build(network, (VitOptions){GRADIENTS_OF_INPUTS, ranks ? NULL : mask, 0}, batch,
+                  &network->probe));
+    }
+    if (options->trains)
+        TRY(build(network, (VitOptions){GRADIENTS_OF_WEIGHTS, mask, options->smoothing}, batch,
+                  &network->train));
+    return build(network, (VitOptions){GRADIENTS_NONE, mask, 0}, batch, &network->predict);
+}
+
+static pith_status share_workspace(Network *network) {
+    Program *programs[] = {&network->predict.program, &network->train.program,
+                           &network->probe.program};
+    size_t bytes = 0, images = 0, patches = (size_t)model_patches(network->model);
+    for (size_t i = 0; i < COUNT_OF(programs); i++) {
+        bytes = MAX(bytes, programs[i]->bytes);
+        images = MAX(images, (size_t)programs[i]->images);
+    }
+    TRY(buffer_create(network->parameters.backend, MEMORY_DEVICE, bytes, &network->workspace));
+    for (size_t i = 0; i < COUNT_OF(programs); i++)
+        program_bind(programs[i], network->workspace.memory);
+    TRY_NEW(&network->arena, network->order, images * (patches + 1));
+    TRY_NEW(&network->arena, network->labels, images);
+    TRY_NEW(&network->arena, network->importance, images * patches);
+    return PITH_OK;
+}
+
+pith_status network_create(Backend *backend, Model *model, const NetworkOptions *options,
+                           Network *network) {
+    *network = (Network){.model = model};
+    if (options->batch < 1 || options->batch > MAX_BATCH)
+        return FAIL(PITH_BAD_OPTION, "--batch %d: give 1 to %d", options->batch, MAX_BATCH);
+    Gradients gradients = options->trains               ? GRADIENTS_OF_WEIGHTS
+                          : needs_probe(model, options) ? GRADIENTS_OF_INPUTS
+                                                        : GRADIENTS_NONE;
+    if (gradients != GRADIENTS_NONE && model->classes == 0)
+        return FAIL(PITH_BAD_INPUT,
+                    "%s: it has no head, so no class to rank patches for; "
+                    "fine-tune it first",
+                    model->origin);
+    TRY(parameters_create(backend, &model->weights, gradients, &network->parameters));
+    TRY(wiring_mask(&network->arena, model, &network->mask));
+    if (network->mask.bits) {
+        TRY(buffer_create(backend, MEMORY_DEVICE, network->mask.bytes, &network->mask_bits));
+        backend->upload(backend, network->mask_bits.memory, network->mask.bits,
+                        network->mask.bytes);
+    }
+    TRY(build_programs(network, options));
+    return share_workspace(network);
+}
+
+void network_free(Network *network) {
+    program_free(&network->predict.program);
+    program_free(&network->train.program);
+    program_free(&network->probe.program);
+    buffer_free(&network->workspace);
+    buffer_free(&network->mask_bits);
+    parameters_free(&network->parameters);
+    arena_free(&network->arena);
+    *network = (Network){0};
+}
+
+/* Uploads the pixels and, if the program takes one, each image's order of tokens. Ranking by
+ * gradient reads `network->importance`. */
+static void upload_images(Network *network, const Vit *vit, const uint8_t *pixels, int count) {
+    program_upload(&vit->program, vit->pixels, pixels, count);
+    if (!vit->order)
+        return;
+    const Wiring *wiring = &network->model->wiring;
+    size_t patches = (size_t)model_patches(network->model);
+    for (size_t image = 0; image < (size_t)count; image++) {
+        int32_t *ranked = network->order + image * (patches + 1) + 1; /* after the class token */
+        if (wiring->assign == PITH_ASSIGN_SHARED)
+            memcpy(ranked, wiring->order, patches * sizeof *ranked);
+        else
+            rank_descending(network->importance + image * patches, (int)patches, ranked);
+        for (size_t i = 0; i < patches; i++)
+            ranked[i]++;
+    }
+    program_upload(&vit->program, vit->order, network->order, count);
+}
+
+/* Fills `network->importance`, for these labels or, without any, for the predicted classes. */
+static pith_status probe(Network *network, const uint8_t *pixels, const int32_t *labels,
+                         int count) {
+    Vit *vit = &network->probe;
+    size_t patches = (size_t)model_patches(network->model);
+    for (int done = 0; done < count; done += vit->program.images) {
+        int images = MIN(vit->program.images, count - done);
+        for (int i = 0; i < images; i++)
+            network->labels[i] = labels ? labels[done + i] : PREDICTED_CLASS;
+        upload_images(network, vit, pixels + (size_t)done * network_image_bytes(network), images);
+        program_upload(&vit->program, vit->labels, network->labels, images);
+        program_run(&vit->program, images);
+        TRY(program_download(&vit->program, vit->importance,
+                             network->importance + (size_t)done * patches, images));
+    }
+    return PITH_OK;
+}
+
+/* No label reaches a single image's ranking, in training either: the mask would give it away. */
+static pith_status rank_and_upload(Network *network, const Vit *vit, const uint8_t *pixels,
+                                   int count) {
+    if (assigns_by(network->model, PITH_ASSIGN_GRADIENT))
+        TRY(probe(network, pixels, NULL, count));
+    upload_images(network, vit, pixels, count);
+    return PITH_OK;
+}
+
+static float *from_row(float *rows, size_t row, int width) {
+    return rows ? rows + row * (size_t)width : NULL;
+}
+
+Predictions predictions_from(const Model *model, Predictions all, size_t image) {
+    return (Predictions){from_row(all.logits, image, model->classes),
+                         from_row(all.features, image, model->shape.width),
+                         from_row(all.importance, image, model_patches(model))};
+}
+
+static pith_status predict_group(Network *network, const uint8_t *pixels, int count,
+                                 Predictions out) {
+    Vit *vit = &network->predict;
+    TRY(rank_and_upload(network, vit, pixels, count));
+    program_run(&vit->program, count);
+    if (out.logits)
+        TRY(program_download(&vit->program, vit->logits, out.logits, count));
+    if (out.features)
+        TRY(program_download(&vit->program, vit->features, out.features, count));
+    if (!out.importance)
+        return PITH_OK;
+    if (vit->class_attention)
+        return program_download(&vit->program, vit->class_attention, out.importance, count);
+    if (!assigns_by(network->model, PITH_ASSIGN_GRADIENT))
+        TRY(probe(network, pixels, NULL, count));
+    memcpy(out.importance, network->importance, tensor_bytes(network->probe.importance, count));
+    return PITH_OK;
+}
+
+pith_status network_predict(Network *network, const uint8_t *pixels, int count, Predictions out) {
+    int most = network->predict.program.images;
+    for (int done = 0; done < count; done += most)
+        TRY(predict_group(network, pixels + (size_t)done * network_image_bytes(network),
+                          MIN(most, count - done),
+                          predictions_from(network->model, out, (size_t)done)));
+    return PITH_OK;
+}
+
+pith_status network_add_importance(Network *network, const uint8_t *pixels, const int32_t *labels,
+                                   int count, float *total) {
+    int most = network->probe.program.images, patches = model_patches(network->model);
+    for (int done = 0; done < count; done += most) {
+        int images = MIN(most, count - done);
+        TRY(probe(network, pixels + (size_t)done * network_image_bytes(network), labels + done,
+                  images));
+        for (int i = 0; i < images * patches; i++)
+            total[i % patches] += network->importance[i];
+    }
+    return PITH_OK;
+}
+
+static pith_status collect_losses(Network *network) {
+    int count = network->pending_count;
+    network->pending_count = 0;
+    if (count == 0)
+        return PITH_OK;
+    return program_download(&network->train.program, network->train.losses, network->pending_losses,
+                            count);
+}
+
+pith_status network_begin_step(Network *network, const Batch *batch, const AdamwStep *step,
+                               const pith_monitor *monitor, pith_progress progress) {
+    Vit *vit = &network->train;
+    for (int done = 0; done < batch->count; done += vit->program.images) {
+        int images = MIN(vit->program.images, batch->count - done);
+        TRY(collect_losses(network));
+        TRY(monitor_progress(monitor, progress));
+        TRY(rank_and_upload(network, vit,
+                            batch->pixels + (size_t)done * network_image_bytes(network), images));
+        program_upload(&vit->program, vit->labels, batch->labels + done, images);
+        program_upload(&vit->program, vit->loss_weights, batch->loss_weights + done, images);
+        program_run(&vit->program, images);
+        network->pending_losses = batch->losses + done;
+        network->pending_count = images;
+        progress.done += images;
+    }
+    parameters_step(&network->parameters, step);
+    return PITH_OK;
+}
+
+pith_status network_end_step(Network *network) {
+    float norm;
+    TRY(collect_losses(network));
+    TRY(parameters_gradient_norm(&network->parameters, &norm));
+    if (!isfinite(norm))
+        return FAIL(PITH_DIVERGED, "the gradient is no longer finite; lower --lr");
+    return PITH_OK;
+}

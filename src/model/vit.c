@@ -1,0 +1,182 @@
+/* Redistribution is a permutation: once positions are added, attention does not care about the
+ * order of tokens. So patches are gathered into the order of their nodes, and one constant mask
+ * serves every image. */
+#include "model/vit.h"
+
+#include <stdio.h>
+
+enum { OPS_PER_BLOCK = 6, OTHER_OPS = 16 };
+
+typedef struct {
+    const Model *model;
+    const Parameters *parameters;
+    const VitOptions *options;
+    Vit *vit;
+    Program *program;
+    ElementType act;
+    char prefix[24]; /* of the names of this block's weights */
+
+    /* Each norm adds the branch before it to the residual stream. */
+    Tensor *stream, *branch;
+    Parameter *layer_scale;
+} Builder;
+
+static Parameter *parameter(const Builder *b, const char *layer, const char *part) {
+    char name[64];
+    snprintf(name, sizeof name, "%s%s%s", b->prefix, layer, part);
+    return parameters_find(b->parameters, name);
+}
+
+static Tensor *inner(Builder *b, ElementType type, int tokens, int width) {
+    return program_tensor(b->program, TENSOR_INNER, type, tokens, width);
+}
+
+static Tensor *input(Builder *b, ElementType type, int tokens, int width) {
+    return program_tensor(b->program, TENSOR_INPUT, type, tokens, width);
+}
+
+static Tensor *result(Builder *b, int tokens, int width) {
+    return program_tensor(b->program, TENSOR_RESULT, TYPE_F32, tokens, width);
+}
+
+static Tensor *add(Builder *b, Op op) {
+    program_add(b->program, op);
+    return op.out[0];
+}
+
+static Tensor *linear(Builder *b, const char *name, Tensor *x, Tensor *y) {
+    return add(b, (Op){OP_LINEAR,
+                       {x},
+                       {y},
+                       .parameters = {parameter(b, name, ".weight"), parameter(b, name, ".bias")}});
+}
+
+static Tensor *gather(Builder *b, Tensor *rows, Tensor *index, int tokens) {
+    return add(b,
+               (Op){OP_GATHER, {rows, index}, .out = {inner(b, rows->type, tokens, rows->width)}});
+}
+
+static Tensor *like_stream(Builder *b, ElementType type) {
+    return inner(b, type, b->stream->tokens, b->stream->width);
+}
+
+static Tensor *norm(Builder *b, const char *name, Tensor *normed) {
+    b->stream =
+        add(b, (Op){OP_NORM,
+                    {b->stream, b->branch},
+                    {like_stream(b, TYPE_F32), normed},
+                    {parameter(b, name, ".weight"), parameter(b, name, ".bias"), b->layer_scale},
+                    .epsilon = b->model->shape.norm_epsilon});
+    return normed;
+}
+
+static void embed(Builder *b) {
+    const Model *model = b->model;
+    Vit *vit = b->vit;
+    int patches = model_patches(model), side = model->shape.patch, width = model->shape.width;
+    vit->pixels = input(b, TYPE_U8, model->fit.height, 3 * model->fit.width);
+    Op cut = {
+        OP_PATCHES, {vit->pixels}, {inner(b, b->act, patches, 3 * side * side)}, .patch = side};
+    memcpy(cut.mean, model->mean, sizeof cut.mean);
+    memcpy(cut.deviation, model->deviation, sizeof cut.deviation);
+    Tensor *embedded = linear(b, "patch_embed.proj", add(b, cut), inner(b, b->act, patches, width));
+
+    if (b->options->gradients == GRADIENTS_OF_INPUTS)
+        vit->importance = result(b, patches, 1);
+    b->stream =
+        add(b, (Op){OP_EMBED,
+                    {embedded},
+                    {inner(b, TYPE_F32, patches + 1, width), vit->importance},
+                    .parameters = {parameter(b, "cls_token", ""), parameter(b, "pos_embed", "")}});
+    if (b->options->mask && model->wiring.assign != PITH_ASSIGN_ATTENTION) {
+        vit->order = input(b, TYPE_I32, patches + 1, 1);
+        b->stream = gather(b, b->stream, vit->order, patches + 1);
+    }
+}
+
+static Tensor *rank_by_class_attention(Builder *b, Tensor *qkv) {
+    b->vit->class_attention = add(b, (Op){OP_CLASS_ATTENTION,
+                                          {qkv},
+                                          {result(b, qkv->tokens - 1, 1)},
+                                          .heads = b->model->shape.heads});
+    return add(
+        b, (Op){OP_RANK, {b->vit->class_attention}, .out = {inner(b, TYPE_I32, qkv->tokens, 1)}});
+}
+
+static void attention(Builder *b, int block) {
+    const VitShape *shape = &b->model->shape;
+    const Wiring *wiring = &b->model->wiring;
+    const uint32_t *mask = b->options->mask;
+    int tokens = b->stream->tokens;
+    /* The head reads only the class token, so the last block need not update the others. */
+    int queries = block == shape->depth - 1 ? 1 : tokens;
+
+    Tensor *normed = norm(b, "norm1", like_stream(b, b->act));
+    Tensor *qkv = linear(b, "attn.qkv", normed, inner(b, b->act, tokens, 3 * shape->width));
+    Op attend = {
+        OP_ATTENTION, {qkv}, {inner(b, b->act, queries, shape->width)}, .heads = shape->heads};
+    if (block >= wiring->dense_blocks)
+        attend.mask = (Mask){mask, wiring->mask == PITH_MASK_MULTIPLY};
+    Tensor *attended = add(b, attend);
+
+    if (queries < tokens) {
+        b->stream = gather(b, b->stream, NULL, queries);
+    } else if (mask && wiring->assign == PITH_ASSIGN_ATTENTION &&
+               block == wiring->dense_blocks - 1) {
+        Tensor *order = rank_by_class_attention(b, qkv);
+        b->stream = gather(b, b->stream, order, tokens);
+        attended = gather(b, attended, order, tokens);
+    }
+    b->branch = linear(b, "attn.proj", attended, like_stream(b, b->act));
+    b->layer_scale = parameter(b, "ls1", ".gamma");
+}
+
+static void mlp(Builder *b) {
+    Tensor *normed = norm(b, "norm2", like_stream(b, b->act));
+    b->branch = add(
+        b,
+        (Op){OP_MLP,
+             {normed},
+             {like_stream(b, b->act)},
+             .parameters = {parameter(b, "mlp.fc1", ".weight"), parameter(b, "mlp.fc1", ".bias"),
+                            parameter(b, "mlp.fc2", ".weight"), parameter(b, "mlp.fc2", ".bias")}});
+    b->layer_scale = parameter(b, "ls2", ".gamma");
+}
+
+static void objective(Builder *b) {
+    Vit *vit = b->vit;
+    vit->labels = input(b, TYPE_I32, 1, 1);
+    if (b->options->gradients == GRADIENTS_OF_INPUTS) {
+        add(b, (Op){OP_CLASS_LOGIT, {vit->logits, vit->labels}, .out = {inner(b, TYPE_F32, 1, 1)}});
+        return;
+    }
+    vit->loss_weights = input(b, TYPE_F32, 1, 1);
+    vit->losses = add(b, (Op){OP_CROSS_ENTROPY,
+                              {vit->logits, vit->labels, vit->loss_weights},
+                              {result(b, 1, 1)},
+                              .smoothing = b->options->smoothing});
+}
+
+pith_status vit_build(const Model *model, const Parameters *parameters, const VitOptions *options,
+                      Vit *vit) {
+    *vit = (Vit){0};
+    Backend *backend = parameters->backend;
+    TRY(program_begin(backend, OPS_PER_BLOCK * model->shape.depth + OTHER_OPS, &vit->program));
+    Builder b = {model, parameters, options, vit, &vit->program, .act = backend->activations};
+
+    embed(&b);
+    for (int block = 0; block < model->shape.depth; block++) {
+        snprintf(b.prefix, sizeof b.prefix, "blocks.%d.", block);
+        attention(&b, block);
+        mlp(&b);
+    }
+    b.prefix[0] = '\0';
+    vit->features = norm(&b, "norm", result(&b, 1, model->shape.width));
+    if (model->classes > 0)
+        vit->logits = linear(&b, "head", vit->features, result(&b, 1, model->classes));
+    if (options->gradients != GRADIENTS_NONE)
+        objective(&b);
+
+    program_derive(&vit->program, options->gradients);
+    return PITH_OK;
+}

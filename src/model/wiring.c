@@ -1,0 +1,141 @@
+#include "model/wiring.h"
+
+#include "base/numbers.h"
+#include "base/random.h"
+#include "base/rank.h"
+#include "graph/generate.h"
+#include "ops/op.h"
+
+static pith_status fail_too_many_nodes(int nodes, int patches) {
+    return FAIL(PITH_BAD_OPTION,
+                "--graph: its %d nodes are more than the %d patches; use a larger --size, or "
+                "--trim-graph to keep the %d nodes of highest degree",
+                nodes, patches, patches);
+}
+
+static pith_status draw_graph(Model *model, const pith_wiring_options *options, uint64_t seed) {
+    bool named = options->nodes || options->core;
+    CorePeriphery wanted = {named ? options->nodes : DEFAULT_NODES,
+                            named ? options->core : DEFAULT_CORE,
+                            options->p_cc,
+                            options->p_cp,
+                            options->p_pp,
+                            options->exact_core};
+    if (wanted.p_cc == 0 && wanted.p_cp == 0 && wanted.p_pp == 0) { /* the paper's Table 1 */
+        wanted.p_cc = 0.89;
+        wanted.p_cp = 0.53;
+        wanted.p_pp = 0.10;
+    }
+    int patches = model_patches(model);
+    if (named && wanted.nodes > patches && !options->trim_graph)
+        return fail_too_many_nodes(wanted.nodes, patches);
+    Graph drawn;
+    TRY(graph_generate_core_periphery(&model->arena, &wanted, seed, &drawn));
+    return graph_by_degree(&model->arena, &drawn, MIN(drawn.nodes, patches), &model->wiring.graph);
+}
+
+static pith_status fit_graph(Model *model, bool trim) {
+    Graph graph = model->wiring.graph;
+    int patches = model_patches(model);
+    if (graph.nodes <= patches)
+        return PITH_OK;
+    if (!trim)
+        return fail_too_many_nodes(graph.nodes, patches);
+    return graph_by_degree(&model->arena, &graph, patches, &model->wiring.graph);
+}
+
+static pith_status choose_dense_blocks(Model *model, pith_optional wanted, bool is_new) {
+    Wiring *wiring = &model->wiring;
+    int least = wiring->assign == PITH_ASSIGN_ATTENTION, most = model->shape.depth - 1;
+    if (wanted.given && !(wanted.value >= least && wanted.value <= most))
+        return FAIL(PITH_BAD_OPTION, "--dense-blocks %g: give %d to %d%s", wanted.value, least,
+                    most, least ? ", since --assign attention ranks in a dense block" : "");
+    if (least > most)
+        return FAIL(PITH_BAD_OPTION, "--assign attention needs two blocks; use --assign shared");
+    if (wanted.given)
+        wiring->dense_blocks = (int)wanted.value;
+    else if (is_new || wiring->dense_blocks < least)
+        wiring->dense_blocks = MAX(least, model->shape.depth / 2);
+    return PITH_OK;
+}
+
+static bool names_details(const pith_wiring_options *options) {
+    return options->mask || options->assign || options->dense_blocks.given;
+}
+
+static bool names_draw(const pith_wiring_options *options) {
+    return options->p_cc != 0 || options->p_cp != 0 || options->p_pp != 0 || options->exact_core;
+}
+
+pith_status wiring_apply(Model *model, const pith_wiring_options *options, uint64_t seed) {
+    Wiring *wiring = &model->wiring;
+    bool was_dense = !is_wired(model);
+    if (options->graph == PITH_GRAPH_DENSE) {
+        *wiring = (Wiring){0};
+        return PITH_OK;
+    }
+    if (options->graph == PITH_GRAPH_CORE_PERIPHERY)
+        TRY(draw_graph(model, options, seed));
+    else if (names_draw(options) || (was_dense && names_details(options)))
+        return FAIL(PITH_BAD_OPTION, "the wiring options have no graph to apply to; add --graph");
+    if (!is_wired(model))
+        return PITH_OK;
+    TRY(fit_graph(model, options->trim_graph));
+
+    if (options->mask || was_dense)
+        wiring->mask = options->mask ? options->mask : PITH_MASK_EXCLUDE;
+    if (options->assign || was_dense)
+        wiring->assign = options->assign ? options->assign : PITH_ASSIGN_ATTENTION;
+    TRY(choose_dense_blocks(model, options->dense_blocks, was_dense));
+    if (wiring->assign != PITH_ASSIGN_SHARED) {
+        wiring->order = NULL;
+    } else if (!wiring->order) {
+        TRY_NEW(&model->arena, wiring->order, model_patches(model));
+        Random random = random_stream(seed, "first deal", 0, 0);
+        random_permutation(&random, wiring->order, (size_t)model_patches(model));
+    }
+    return PITH_OK;
+}
+
+/* Each node takes P / n patches, and the P mod n nodes of highest degree one more. */
+static pith_status deal_patches(Arena *arena, const Graph *graph, int patches, int *node_of_patch) {
+    float *degrees;
+    int *by_degree, *sizes;
+    TRY_NEW(arena, degrees, graph->nodes);
+    TRY_NEW(arena, by_degree, graph->nodes);
+    TRY_NEW(arena, sizes, graph->nodes);
+    for (int node = 0; node < graph->nodes; node++)
+        degrees[node] = (float)graph_degree(graph, node);
+    rank_descending(degrees, graph->nodes, by_degree);
+    for (int i = 0; i < graph->nodes; i++)
+        sizes[by_degree[i]] = patches / graph->nodes + (i < patches % graph->nodes);
+    for (int node = 0; node < graph->nodes; node++)
+        for (int i = 0; i < sizes[node]; i++)
+            *node_of_patch++ = node;
+    return PITH_OK;
+}
+
+pith_status wiring_mask(Arena *arena, const Model *model, TokenMask *mask) {
+    *mask = (TokenMask){.connection_ratio = 1};
+    if (!is_wired(model))
+        return PITH_OK;
+    const Graph *graph = &model->wiring.graph;
+    int patches = model_patches(model), tokens = patches + 1, *node_of_patch;
+    size_t words = (size_t)mask_words(tokens), ones = 0;
+    TRY_NEW(arena, node_of_patch, patches);
+    TRY(deal_patches(arena, graph, patches, node_of_patch));
+    TRY_NEW(arena, mask->bits, (size_t)tokens * words);
+    mask->bytes = (size_t)tokens * words * sizeof *mask->bits;
+
+    for (int query = 0; query < tokens; query++)
+        for (int key = 0; key < tokens; key++)
+            if (query == 0 || key == 0 ||
+                graph_joined(graph, node_of_patch[query - 1], node_of_patch[key - 1])) {
+                mask->bits[(size_t)query * words + (size_t)key / 32] |= 1U << key % 32;
+                ones++;
+            }
+    for (int patch = 0; patch < patches; patch++)
+        mask->core_patches += node_of_patch[patch] < graph->core;
+    mask->connection_ratio = (double)ones / tokens / tokens;
+    return PITH_OK;
+}
