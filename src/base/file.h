@@ -31,6 +31,9 @@ typedef struct {
 pith_status file_map(const char *path, MappedFile *file);
 void file_unmap(MappedFile *file);
 
+/* What follows a file's name while it is being written, for fnmatch. */
+#define PARTIAL_FILE_PATTERN ".[0-9]*.partial"
+
 /* A file that appears whole or not at all. */
 typedef struct {
     FILE *stream;

@@ -1,0 +1,108 @@
+#include "train/inference.h"
+
+#include "base/monitor.h"
+#include "base/numbers.h"
+#include "base/random.h"
+#include "base/rank.h"
+#include "data/loader.h"
+#include "train/metrics.h"
+
+/* The shared map is a mean, so a sample serves: an eighth of the images, within these bounds. */
+enum { FEWEST_TO_RANK = 32, MOST_TO_RANK = 1024, RANKED_SHARE = 8 };
+
+int inference_batch(const Network *network) {
+    int group = network->predict.program.images;
+    return group * CEIL_DIV(16, group);
+}
+
+/* A walk over samples[order[i]], a batch at a time. */
+typedef struct {
+    Network *network;
+    Samples samples;
+    const int *order; /* NULL: as they come */
+    int count;
+    Predictions out;
+    float *total_importance; /* if set, this is summed in place of predicting */
+    int32_t *labels;         /* for that sum, in the order of the walk */
+} Walk;
+
+static pith_status run_batch(const Walk *walk, const uint8_t *pixels, int done, int count) {
+    const Model *model = walk->network->model;
+    if (walk->total_importance)
+        return network_add_importance(walk->network, pixels, walk->labels + done, count,
+                                      walk->total_importance);
+    return network_predict(walk->network, pixels, count,
+                           predictions_from(model, walk->out, (size_t)done));
+}
+
+static pith_status run_batches(const Walk *walk, Stage stage, int batch, uint8_t *pixels) {
+    LoadOptions plain = {walk->network->model->fit, .augment = PITH_AUGMENT_NONE};
+    for (int done = 0; done < walk->count; done += batch) {
+        int count = MIN(batch, walk->count - done);
+        TRY(monitor_progress(stage.monitor, stage_progress(stage, done, walk->count)));
+        TRY(load_samples(&plain, walk->samples.items + (walk->order ? 0 : done),
+                         walk->order ? walk->order + done : NULL, count, pixels));
+        TRY(run_batch(walk, pixels, done, count));
+    }
+    return monitor_progress(stage.monitor, stage_progress(stage, walk->count, walk->count));
+}
+
+static pith_status run_walk(const Walk *walk, Stage stage) {
+    if (walk->count == 0)
+        return PITH_OK;
+    int batch = MIN(inference_batch(walk->network), walk->count);
+    Buffer pixels;
+    TRY(buffer_create(walk->network->parameters.backend, MEMORY_STAGING,
+                      (size_t)batch * network_image_bytes(walk->network), &pixels));
+    pith_status status = run_batches(walk, stage, batch, pixels.memory);
+    buffer_free(&pixels);
+    return status;
+}
+
+pith_status infer_samples(Network *network, Samples samples, Stage stage, Predictions out) {
+    return run_walk(&(Walk){network, samples, .count = samples.count, .out = out}, stage);
+}
+
+static pith_status score(Arena *arena, Network *network, Samples samples, Stage stage,
+                         pith_scores *scores) {
+    float *logits;
+    int *labels, classes = network->model->classes;
+    TRY_NEW(arena, logits, (size_t)samples.count * (size_t)classes);
+    TRY_NEW(arena, labels, samples.count);
+    for (int i = 0; i < samples.count; i++)
+        labels[i] = samples.items[i].label;
+    TRY(infer_samples(network, samples, stage, (Predictions){.logits = logits}));
+    return scores_compute(logits, labels, samples.count, classes, scores);
+}
+
+pith_status score_samples(Network *network, Samples samples, Stage stage, pith_scores *scores) {
+    Arena arena = {0};
+    pith_status status = score(&arena, network, samples, stage, scores);
+    arena_free(&arena);
+    return status;
+}
+
+static pith_status redistribute(Arena *arena, Network *network, Samples train, uint64_t seed,
+                                Stage stage) {
+    int *order, patches = model_patches(network->model);
+    int wanted = MIN(MAX(train.count / RANKED_SHARE, FEWEST_TO_RANK), MOST_TO_RANK);
+    TRY_NEW(arena, order, train.count);
+    Random random = random_stream(seed, "images to rank", (uint64_t)stage.epoch, 0);
+    random_permutation(&random, order, (size_t)train.count);
+
+    Walk walk = {network, train, order, .count = MIN(wanted, train.count)};
+    TRY_NEW(arena, walk.total_importance, patches);
+    TRY_NEW(arena, walk.labels, walk.count);
+    for (int i = 0; i < walk.count; i++)
+        walk.labels[i] = train.items[order[i]].label;
+    TRY(run_walk(&walk, stage));
+    rank_descending(walk.total_importance, patches, network->model->wiring.order);
+    return PITH_OK;
+}
+
+pith_status redistribute_patches(Network *network, Samples train, uint64_t seed, Stage stage) {
+    Arena arena = {0};
+    pith_status status = redistribute(&arena, network, train, seed, stage);
+    arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,20 @@
+/* What a run does where its options are silent. docs/training.md gives the reasons. */
+#ifndef PITH_TRAIN_RECIPE_H
+#define PITH_TRAIN_RECIPE_H
+
+#include "model/model.h"
+#include "pith/train.h"
+
+/* Fills in the network to start from, and its wiring. */
+pith_status recipe_choose_model(pith_train_options *options);
+
+/* Fills in the other settings, some of which follow from the model, and checks their ranges. */
+pith_status recipe_choose_training(pith_train_options *options, const Model *model);
+
+/* Whether the head is first fitted on frozen features, as epoch 0. */
+bool recipe_fits_head(const pith_train_options *options);
+
+/* Whether the loss makes up for classes of different sizes. */
+bool recipe_balances_classes(const pith_train_options *options);
+
+#endif

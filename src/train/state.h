@@ -1,0 +1,30 @@
+/* Where a run stands. With the weights and AdamW's moments it is one file, so a kill at any moment
+ * leaves a state that agrees with itself. Random numbers need no state. */
+#ifndef PITH_TRAIN_STATE_H
+#define PITH_TRAIN_STATE_H
+
+#include "model/network.h"
+#include "pith/train.h"
+
+#define STATE_FILE "state.safetensors"
+
+typedef struct {
+    int epoch, step;     /* the next step to take; epoch 0 fits the head */
+    double loss_sum;     /* over this epoch's images so far */
+    double step_seconds; /* spent on them */
+    double seconds;      /* of the whole run */
+    bool finished;
+
+    pith_epoch *history; /* with room for every epoch */
+    int history_count, history_room;
+    int *order; /* the shared order of patches that this epoch trains with; NULL without one */
+} RunState;
+
+/* A finished run keeps only its history. */
+pith_status state_write(const char *folder, const RunState *state, const Network *network);
+
+/* `state` comes with room for its history and order. Unless the run is finished, this also sets the
+ * network's weights, moments and shared order. */
+pith_status state_read(const char *folder, RunState *state, Network *network);
+
+#endif

@@ -1,0 +1,206 @@
+#include "train/trainer.h"
+
+#include "base/monitor.h"
+#include "model/checkpoint.h"
+#include "train/head.h"
+#include "train/recipe.h"
+#include "train/steps.h"
+
+/* The most work that a kill can cost, besides the step that it interrupts. */
+static const double seconds_between_saves = 300;
+
+/* In proportion to one over the root of a class's size, and 1 on average: enough to keep a rare
+ * class from being ignored, without letting its few images rule each step. */
+static pith_status weigh_classes(Trainer *trainer) {
+    Samples train = trainer->dataset->parts[PART_TRAIN];
+    int *sizes, classes = trainer->dataset->classes;
+    TRY_NEW(&trainer->arena, sizes, classes);
+    TRY_NEW(&trainer->arena, trainer->class_weights, classes);
+    for (int i = 0; i < train.count; i++)
+        sizes[train.items[i].label]++;
+    double power = recipe_balances_classes(trainer->options) ? -0.5 : 0, total = 0;
+    for (int label = 0; label < classes; label++)
+        total += pow(sizes[label], 1 + power);
+    for (int label = 0; label < classes; label++)
+        trainer->class_weights[label] =
+            (float)(pow(MAX(sizes[label], 1), power) * train.count / total);
+    return PITH_OK;
+}
+
+static pith_status allocate_batch(Trainer *trainer, int count, BatchMemory *memory) {
+    TRY_NEW(&trainer->arena, memory->labels, count);
+    TRY_NEW(&trainer->arena, memory->loss_weights, count);
+    TRY_NEW(&trainer->arena, memory->losses, count);
+    return buffer_create(trainer->network.parameters.backend, MEMORY_STAGING,
+                         (size_t)count * network_image_bytes(&trainer->network), &memory->pixels);
+}
+
+static void keep_patch_order(Trainer *trainer) {
+    const Model *model = trainer->network.model;
+    if (trainer->state.order)
+        memcpy(trainer->state.order, model->wiring.order,
+               (size_t)model_patches(model) * sizeof(int));
+}
+
+pith_status trainer_create(const TrainerParts *parts, Trainer *trainer) {
+    const pith_train_options *options = &parts->settings->options;
+    int images = parts->dataset->parts[PART_TRAIN].count;
+    int steps = steps_per_epoch(images, options->batch), batch = CEIL_DIV(images, steps);
+    *trainer = (Trainer){
+        options,
+        parts->settings->seed,
+        parts->monitor,
+        parts->dataset,
+        .state = {.epoch = !recipe_fits_head(options)},
+        .epochs = options->head_only ? 0 : options->epochs,
+        .steps = steps,
+        .schedule = {options->learning_rate, llround(options->warmup_epochs.value * steps),
+                     (int64_t)options->epochs * steps},
+        .began = parts->began,
+        .saved_at = parts->began,
+    };
+    NetworkOptions network = {batch, .trains = true,
+                              .smoothing = (float)options->label_smoothing.value};
+    TRY(network_create(parts->backend, parts->model, &network, &trainer->network));
+    parameters_decay_layers(&trainer->network.parameters, options->layer_decay.value);
+
+    trainer->state.history_room = trainer->epochs + 1;
+    TRY_NEW(&trainer->arena, trainer->state.history, trainer->state.history_room);
+    if (assigns_by(parts->model, PITH_ASSIGN_SHARED))
+        TRY_NEW(&trainer->arena, trainer->state.order, model_patches(parts->model));
+    keep_patch_order(trainer);
+    TRY_NEW(&trainer->arena, trainer->order, images);
+    TRY(allocate_batch(trainer, batch, &trainer->batches[0]));
+    TRY(allocate_batch(trainer, batch, &trainer->batches[1]));
+    return weigh_classes(trainer);
+}
+
+void trainer_free(Trainer *trainer) {
+    buffer_free(&trainer->batches[0].pixels);
+    buffer_free(&trainer->batches[1].pixels);
+    network_free(&trainer->network);
+    arena_free(&trainer->arena);
+    *trainer = (Trainer){0};
+}
+
+pith_status trainer_resume(Trainer *trainer) {
+    TRY(state_read(trainer->options->out, &trainer->state, &trainer->network));
+    trainer->before = trainer->state.seconds;
+    return PITH_OK;
+}
+
+double trainer_seconds(const Trainer *trainer) {
+    return trainer->before + seconds_now() - trainer->began;
+}
+
+const pith_epoch *trainer_best(const Trainer *trainer) {
+    for (int i = trainer->state.history_count - 1; i >= 0; i--)
+        if (trainer->state.history[i].best)
+            return &trainer->state.history[i];
+    return NULL;
+}
+
+static pith_status save_state(Trainer *trainer) {
+    trainer->state.seconds = trainer_seconds(trainer);
+    TRY(state_write(trainer->options->out, &trainer->state, &trainer->network));
+    trainer->saved_at = seconds_now();
+    return PITH_OK;
+}
+
+static pith_status save_model(Trainer *trainer) {
+    TRY(parameters_download(&trainer->network.parameters));
+    return model_save(trainer->network.model, trainer->options->out);
+}
+
+static Stage stage_of(const Trainer *trainer, const char *name) {
+    return (Stage){trainer->monitor, name, trainer->state.epoch,
+                   trainer->state.epoch ? trainer->epochs : 0};
+}
+
+/* By balanced accuracy, so that ignoring a rare class never wins; then by loss. Without validation
+ * images those are NaN, and the latest epoch is the best. */
+static bool is_better(const pith_epoch *epoch, const pith_epoch *best) {
+    if (!best || isnan(best->val_balanced_accuracy))
+        return true;
+    double gain = epoch->val_balanced_accuracy - best->val_balanced_accuracy;
+    return fabs(gain) > 1e-9 ? gain > 0 : epoch->val_loss < best->val_loss;
+}
+
+static pith_status validate(Trainer *trainer, pith_epoch *epoch) {
+    pith_scores scores;
+    TRY(score_samples(&trainer->network, trainer->dataset->parts[PART_VAL],
+                      stage_of(trainer, "validating"), &scores));
+    bool diverged = scores.images > 0 && !isfinite(scores.loss);
+    epoch->val_accuracy = scores.accuracy;
+    epoch->val_balanced_accuracy = scores.balanced_accuracy;
+    epoch->val_loss = scores.loss;
+    pith_scores_free(&scores);
+    return diverged ? FAIL(PITH_DIVERGED, "the loss is no longer finite; lower --lr") : PITH_OK;
+}
+
+/* The state changes only once nothing can be cancelled, so a resumed run repeats all of this. */
+static pith_status end_epoch(Trainer *trainer, pith_epoch epoch) {
+    RunState *state = &trainer->state;
+    if (state->order)
+        TRY(redistribute_patches(&trainer->network, trainer->dataset->parts[PART_TRAIN],
+                                 trainer->seed, stage_of(trainer, "ranking patches")));
+    TRY(validate(trainer, &epoch));
+    epoch.best = is_better(&epoch, trainer_best(trainer));
+    if (epoch.best)
+        TRY(save_model(trainer));
+    epoch.seconds = trainer_seconds(trainer);
+    state->history[state->history_count++] = epoch;
+
+    int patience = trainer->options->patience;
+    state->finished = epoch.epoch == trainer->epochs ||
+                      (patience && epoch.epoch - trainer_best(trainer)->epoch >= patience);
+    state->epoch++;
+    state->step = 0;
+    state->loss_sum = state->step_seconds = 0;
+    keep_patch_order(trainer);
+    TRY(save_state(trainer));
+    if (trainer->options->on_epoch)
+        trainer->options->on_epoch(trainer->monitor->user, &epoch);
+    return PITH_OK;
+}
+
+static pith_status fit_head(Trainer *trainer) {
+    Samples train = trainer->dataset->parts[PART_TRAIN];
+    HeadOptions options = {trainer->class_weights, (float)trainer->options->label_smoothing.value,
+                           trainer->seed};
+    pith_epoch epoch = {.learning_rate = NAN};
+    double start = seconds_now();
+    TRY(head_fit(&trainer->network, train, &options, stage_of(trainer, "fitting the head"),
+                 &epoch.loss));
+    epoch.images_per_s = train.count / (seconds_now() - start);
+    return end_epoch(trainer, epoch);
+}
+
+/* Goes on to the end of the epoch, the next save or the deadline. */
+static pith_status advance(Trainer *trainer, double deadline) {
+    const RunState *state = &trainer->state;
+    if (state->epoch == 0)
+        return fit_head(trainer);
+    TRY(steps_take(trainer, fmin(deadline, trainer->saved_at + seconds_between_saves)));
+    if (state->step < trainer->steps)
+        return save_state(trainer);
+    int images = trainer->dataset->parts[PART_TRAIN].count;
+    return end_epoch(trainer, (pith_epoch){state->epoch, state->loss_sum / images,
+                                           .learning_rate = steps_rate(trainer, trainer->steps - 1),
+                                           .images_per_s = images / state->step_seconds});
+}
+
+pith_status trainer_run(Trainer *trainer) {
+    double limit = trainer->options->time_limit;
+    double deadline = limit > 0 ? trainer->began + limit : INFINITY;
+    while (!trainer->state.finished) {
+        pith_status status = advance(trainer, deadline);
+        if (status == PITH_CANCELLED && trainer->state.epoch > 0)
+            TRY(save_state(trainer));
+        TRY(status);
+        if (seconds_now() >= deadline)
+            break;
+    }
+    /* If time ran out within the first epoch, the weights as they stand are the model. */
+    return trainer_best(trainer) ? PITH_OK : save_model(trainer);
+}

@@ -1,0 +1,63 @@
+/* The training loop. It keeps the best epoch's model, and the state to resume from, in the run's
+ * folder. */
+#ifndef PITH_TRAIN_TRAINER_H
+#define PITH_TRAIN_TRAINER_H
+
+#include "data/dataset.h"
+#include "train/schedule.h"
+#include "train/settings.h"
+#include "train/state.h"
+
+/* A batch and its memory. There are two: one is loaded while a GPU works on the other. */
+typedef struct {
+    Buffer pixels;
+    int32_t *labels;
+    float *loss_weights, *losses;
+} BatchMemory;
+
+/* `Trainer trainer = {0};` is safe to free. It must not be moved. */
+typedef struct {
+    const pith_train_options *options; /* complete: see train/recipe.h */
+    uint64_t seed;
+    const pith_monitor *monitor;
+    const Dataset *dataset;
+    Network network;
+    RunState state;
+
+    int epochs, steps; /* of an epoch */
+    Schedule schedule;
+    float *class_weights;
+    int *order; /* of this epoch's images */
+    BatchMemory batches[2];
+
+    double began;    /* this call's start, on the clock */
+    double before;   /* the seconds that earlier calls took */
+    double saved_at; /* on the clock */
+    Arena arena;
+} Trainer;
+
+typedef struct {
+    const Settings *settings;
+    const pith_monitor *monitor;
+    const Dataset *dataset;
+    Backend *backend;
+    Model *model; /* with its new head */
+    double began;
+} TrainerParts;
+
+/* The parts must outlive it. Free it after a failure too. */
+pith_status trainer_create(const TrainerParts *parts, Trainer *trainer);
+void trainer_free(Trainer *trainer);
+
+/* Takes the state that the run's folder holds. */
+pith_status trainer_resume(Trainer *trainer);
+
+/* Trains until the last epoch, the end of patience or the time limit. */
+pith_status trainer_run(Trainer *trainer);
+
+/* The best epoch so far, or NULL before the first has ended. */
+const pith_epoch *trainer_best(const Trainer *trainer);
+
+double trainer_seconds(const Trainer *trainer);
+
+#endif
