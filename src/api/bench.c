@@ -1,0 +1,137 @@
+#include "pith/bench.h"
+
+#include <omp.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+#include "api/open.h"
+#include "base/monitor.h"
+#include "base/random.h"
+#include "base/rank.h"
+#include "model/architecture.h"
+
+enum { BATCH = 32, STEPS = 7, CLASSES = 100, MAX_STEPS = 1000000 };
+
+/* One step warms the caches; a GPU needs longer to raise its clock. */
+static const double warm_up_seconds = 0.5;
+
+typedef struct {
+    Backend *backend;
+    Model model;
+    Network network;
+    Buffer pixels;
+    Batch batch;
+    float *logits;
+    Arena arena;
+} Bench;
+
+/* A head of zeros would make every gradient behind it zero, which some hardware runs faster. */
+static pith_status add_random_head(Model *model, int classes, Random *random) {
+    TRY(model_replace_head(model, NULL, classes));
+    const Weight *head = weights_find(&model->weights, "head.weight");
+    for (size_t i = 0; i < head->count; i++)
+        weight_values(&model->weights, head)[i] = 0.02F * (float)random_normal(random);
+    return PITH_OK;
+}
+
+static pith_status generate_batch(Bench *bench, int count, Random *random) {
+    size_t bytes = (size_t)count * network_image_bytes(&bench->network);
+    TRY(buffer_create(bench->backend, MEMORY_STAGING, bytes, &bench->pixels));
+    uint8_t *pixels = bench->pixels.memory;
+    for (size_t i = 0; i < bytes; i++)
+        pixels[i] = (uint8_t)random_bits(random);
+    int32_t *labels;
+    float *loss_weights, *losses;
+    TRY_NEW(&bench->arena, labels, count);
+    TRY_NEW(&bench->arena, loss_weights, count);
+    TRY_NEW(&bench->arena, losses, count);
+    TRY_NEW(&bench->arena, bench->logits, (size_t)count * (size_t)bench->model.classes);
+    for (int i = 0; i < count; i++) {
+        labels[i] = (int32_t)random_below(random, (uint64_t)bench->model.classes);
+        loss_weights[i] = 1 / (float)count;
+    }
+    bench->batch = (Batch){count, pixels, labels, loss_weights, losses};
+    return PITH_OK;
+}
+
+static pith_status prepare(Bench *bench, const pith_bench_options *options,
+                           const pith_runtime *runtime) {
+    pith_model_options model = options->model;
+    if (!model.from && !model.arch)
+        model.arch = "vit-s16";
+    TRY(open_device(runtime, &bench->backend));
+    TRY(open_model(&model, runtime, &bench->model));
+    Random random = random_stream(runtime->seed, "bench", 0, 0);
+    if (options->classes || !bench->model.classes)
+        TRY(add_random_head(&bench->model, options->classes ? options->classes : CLASSES, &random));
+    NetworkOptions network = {options->batch ? options->batch : BATCH, .trains = options->train,
+                              .smoothing = 0.1F};
+    TRY(network_create(bench->backend, &bench->model, &network, &bench->network));
+    return generate_batch(bench, network.batch, &random);
+}
+
+static pith_status take_step(Bench *bench, bool train, int64_t number) {
+    if (!train)
+        return network_predict(&bench->network, bench->batch.pixels, bench->batch.count,
+                               (Predictions){.logits = bench->logits});
+    AdamwStep step = adamw_step(1e-4, 0.01, 1, number);
+    TRY(network_begin_step(&bench->network, &bench->batch, &step, NULL, (pith_progress){0}));
+    return network_end_step(&bench->network);
+}
+
+static pith_status median_step(Bench *bench, const pith_bench_options *options,
+                               const pith_monitor *monitor, double *median) {
+    int steps = options->steps ? options->steps : STEPS, count = bench->batch.count, *order;
+    if (steps < 1 || steps > MAX_STEPS)
+        return FAIL(PITH_BAD_OPTION, "--steps %d: give 1 to %d", steps, MAX_STEPS);
+    float *seconds;
+    TRY_NEW(&bench->arena, seconds, steps);
+    TRY_NEW(&bench->arena, order, steps);
+    int64_t taken = 0;
+    for (double start = seconds_now(); !taken || seconds_now() - start < warm_up_seconds;)
+        TRY(take_step(bench, options->train, ++taken));
+    pith_progress progress = {"timing", "images", .total = (int64_t)steps * count};
+    TRY(monitor_progress(monitor, progress));
+    for (int i = 0; i < steps; i++) {
+        double start = seconds_now();
+        TRY(take_step(bench, options->train, ++taken));
+        seconds[i] = (float)(seconds_now() - start);
+        progress.done += count;
+        TRY(monitor_progress(monitor, progress));
+    }
+    rank_descending(seconds, steps, order);
+    *median = (seconds[order[steps / 2]] + seconds[order[(steps - 1) / 2]]) / 2;
+    return PITH_OK;
+}
+
+static pith_status measure(Bench *bench, const pith_bench_options *options,
+                           const pith_runtime *runtime, pith_bench_result *result) {
+    double seconds;
+    TRY(prepare(bench, options, runtime));
+    TRY(median_step(bench, options, &runtime->monitor, &seconds));
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    *result = (pith_bench_result){
+        .images_per_s = bench->batch.count / seconds,
+        .peak_memory_mb = (double)usage.ru_maxrss * 1024 / 1e6,
+        .connection_ratio = bench->network.mask.connection_ratio,
+        .multiply_adds = program_multiply_adds(&bench->network.predict.program),
+        .batch = bench->batch.count,
+        .threads = omp_get_max_threads(),
+        .precision = precision_of(bench->backend),
+    };
+    snprintf(result->kernels, sizeof result->kernels, "%s", bench->backend->name);
+    return PITH_OK;
+}
+
+pith_status pith_bench(const pith_bench_options *options, const pith_runtime *runtime,
+                       pith_bench_result *result) {
+    Bench bench = {0};
+    pith_status status = measure(&bench, options, runtime, result);
+    buffer_free(&bench.pixels);
+    network_free(&bench.network);
+    model_free(&bench.model);
+    backend_close(bench.backend);
+    arena_free(&bench.arena);
+    return status;
+}

@@ -1,0 +1,82 @@
+#include "api/handle.h"
+
+#include <stdlib.h>
+
+#include "api/open.h"
+#include "base/file.h"
+#include "base/threads.h"
+#include "train/inference.h"
+
+pith_status handle_prepare(pith_model *model, bool explains) {
+    TRY(threads_use(model->runtime.threads));
+    if (model->pixels.memory && (model->options.explains || !explains))
+        return PITH_OK;
+    buffer_free(&model->pixels);
+    network_free(&model->network);
+    model->options.explains = explains;
+    TRY(network_create(model->backend, &model->model, &model->options, &model->network));
+    model->batch = inference_batch(&model->network);
+    return buffer_create(model->backend, MEMORY_STAGING,
+                         (size_t)model->batch * network_image_bytes(&model->network),
+                         &model->pixels);
+}
+
+pith_status handle_require_head(const pith_model *model) {
+    if (model->model.classes == 0)
+        return FAIL(PITH_BAD_INPUT,
+                    "%s: it has no head to classify with; fine-tune it with "
+                    "`pith train DATA --from MODEL`",
+                    model->model.origin);
+    return PITH_OK;
+}
+
+static pith_status open_handle(const pith_model_options *options, int batch, pith_model *model) {
+    TRY(open_device(&model->runtime, &model->backend));
+    TRY(open_model(options, &model->runtime, &model->model));
+    if (options->from && is_folder(options->from))
+        TRY_SET(model->folder, arena_format(&model->arena, "%s", options->from));
+    model->options.batch = batch ? batch : model->backend->most_images;
+    return handle_prepare(model, false);
+}
+
+pith_status pith_model_open(const pith_model_options *options, const pith_runtime *runtime,
+                            int batch, pith_model **model) {
+    if (!(*model = calloc(1, sizeof **model)))
+        return FAIL(PITH_NO_MEMORY, "out of memory");
+    (*model)->runtime = *runtime;
+    pith_status status = open_handle(options, batch, *model);
+    if (status != PITH_OK) {
+        pith_model_close(*model);
+        *model = NULL;
+    }
+    return status;
+}
+
+void pith_model_close(pith_model *model) {
+    if (!model)
+        return;
+    buffer_free(&model->pixels);
+    network_free(&model->network);
+    model_free(&model->model);
+    backend_close(model->backend);
+    arena_free(&model->arena);
+    free(model);
+}
+
+pith_model_info pith_model_describe(const pith_model *model) {
+    const Model *own = &model->model;
+    return (pith_model_info){
+        .classes = own->classes,
+        .class_names = own->class_names,
+        .features = own->shape.width,
+        .height = own->fit.height,
+        .width = own->fit.width,
+        .grid_rows = model_grid_rows(own),
+        .grid_columns = model_grid_columns(own),
+        .nodes = own->wiring.graph.nodes,
+        .core = own->wiring.graph.core,
+        .connection_ratio = model->network.mask.connection_ratio,
+        .parameters = weights_total(&own->weights),
+        .precision = precision_of(model->backend),
+    };
+}

@@ -1,0 +1,27 @@
+/* What a pith_model is. */
+#ifndef PITH_API_HANDLE_H
+#define PITH_API_HANDLE_H
+
+#include "model/network.h"
+#include "pith/model.h"
+
+struct pith_model {
+    pith_runtime runtime;
+    const char *folder; /* that it came from; NULL for a hub name or an architecture */
+    Backend *backend;
+    Model model;
+    NetworkOptions options;
+    Network network;
+    Buffer pixels; /* of `batch` images */
+    int batch;
+    Arena arena;
+};
+
+/* Readies the model for a job on the calling thread. The backward pass that explaining needs is
+ * built on first use, since it doubles the packed weights. */
+pith_status handle_prepare(pith_model *model, bool explains);
+
+/* An error unless the model has a head. */
+pith_status handle_require_head(const pith_model *model);
+
+#endif

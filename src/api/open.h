@@ -1,0 +1,18 @@
+/* The first steps of every job. */
+#ifndef PITH_API_OPEN_H
+#define PITH_API_OPEN_H
+
+#include "model/network.h"
+
+/* Sizes the team of threads, and opens the device. */
+pith_status open_device(const pith_runtime *runtime, Backend **backend);
+
+/* Loads or creates the model, and wires it as the options ask. Free it after a failure too. */
+pith_status open_model(const pith_model_options *options, const pith_runtime *runtime,
+                       Model *model);
+
+static inline pith_precision precision_of(const Backend *backend) {
+    return backend->activations == TYPE_BF16 ? PITH_PRECISION_BF16 : PITH_PRECISION_FP32;
+}
+
+#endif
