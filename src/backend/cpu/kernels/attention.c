@@ -1,5 +1,5 @@
 /* Masked attention, one head of one image at a time. Queries go a few at a time, so the T by T
- * matrix never leaves the cache. The backward pass computes it again from each row's log-sum.
+ * matrix never leaves the cache. The backward pass computes it again, and so saves nothing.
  * Logits are in powers of two. */
 #include "backend/cpu/kernels/kernels.h"
 #include "backend/cpu/kernels/tile.h"
@@ -57,11 +57,8 @@ static Scratch scratch_of(const Op *op, bool backward, int part) {
 }
 
 static OpMemory attention_memory(const Backend *backend, const Op *op, int images) {
-    size_t log_sums = (size_t)images * (size_t)op->heads * (size_t)op->out[0]->tokens;
-    return (OpMemory){
-        op->backward ? log_sums * sizeof(float) : 0,
-        (size_t)cpu_of(backend)->parts * lay_out(op, op->backward, (Carver){0}).bytes,
-    };
+    size_t each = lay_out(op, op->backward, (Carver){0}).bytes;
+    return (OpMemory){.scratch = (size_t)cpu_of(backend)->parts * each};
 }
 
 /* `index` counts heads through all images. */
@@ -113,15 +110,14 @@ INLINE Vec logits_at(Query query, const float *products, int key) {
 }
 
 /* Leaves the weights unnormalised, and returns their sum. */
-INLINE float softmax_row(Query query, float *logits, void *weights, ElementType type, int tokens,
-                         float *largest) {
+INLINE float softmax_row(Query query, float *logits, void *weights, ElementType type, int tokens) {
     Vec top = vec_splat(-INFINITY), sum = vec_splat(0);
     for (int key = 0; key < tokens; key += LANES) {
         Vec logit = logits_at(query, logits, key);
         vec_store(logits + key, logit);
         top = vec_max(top, logit);
     }
-    const float shift = *largest = vec_largest(top);
+    const float shift = vec_largest(top);
     for (int key = 0; key < tokens; key += LANES) {
         Vec weight = vec_exp2(vec_load(logits + key) - shift);
         vec_set(weights, type, (size_t)key, weight);
@@ -130,17 +126,13 @@ INLINE float softmax_row(Query query, float *logits, void *weights, ElementType 
     return vec_sum(sum);
 }
 
-static void attend(const Op *op, const Scratch *s, Head head, Range queries, float *log_sums) {
+static void attend(const Op *op, const Scratch *s, Head head, Range queries) {
     int count = range_size(queries);
     float sums[FORWARD_QUERIES];
     multiply_block(matrix_rows(head.q, queries), s->keys_transposed, s->logits, false, NULL);
-    for (int i = 0; i < count; i++) {
-        float largest;
+    for (int i = 0; i < count; i++)
         sums[i] = softmax_row(query_of(op, s, queries.begin + i), matrix_at(s->logits, i, 0),
-                              matrix_at(s->weights, i, 0), head.q.type, head.k.rows, &largest);
-        if (log_sums)
-            log_sums[queries.begin + i] = largest + log2f(sums[i]);
-    }
+                              matrix_at(s->weights, i, 0), head.q.type, head.k.rows);
     multiply_block(matrix_rows(s->weights, (Range){0, count}), s->values, s->rows, false, NULL);
     for (int i = 0; i < count; i++) {
         const float *row = matrix_at(s->rows, i, 0), inverse = 1 / sums[i];
@@ -148,10 +140,6 @@ static void attend(const Op *op, const Scratch *s, Head head, Range queries, flo
         for (int j = 0; j < head.out.columns; j += LANES)
             vec_set(out, head.out.type, (size_t)j, vec_load(row + j) * inverse);
     }
-}
-
-static float *log_sums_of(const Op *op, int index) {
-    return op->backward ? (float *)op->saved + (size_t)index * (size_t)op->out[0]->tokens : NULL;
 }
 
 /* Threads share out the groups of queries, not the heads, so one image can fill many. */
@@ -169,31 +157,28 @@ static void attention_forward(Backend *backend, const Op *op, int images) {
                 prepare_keys(op, &s, head, index);
                 pack_rows(head.v, s.values, 0, 0);
             }
-            attend(op, &s, head, share_of(queries, TILE_ROWS, group, groups),
-                   log_sums_of(op, index));
+            attend(op, &s, head, share_of(queries, TILE_ROWS, group, groups));
         }
     }
 }
 
 /* The mean of d_weights is taken here, not as d_out . out, whose rounding to bf16 would swamp the
  * gradient of a sharp row. */
-INLINE void softmax_row_backward(Query query, const Scratch *s, int i, float log_sum) {
+INLINE void softmax_row_backward(Query query, const Scratch *s, int i) {
     float *logits = matrix_at(s->logits, i, 0), *d_weights = matrix_at(s->d_weights, i, 0);
     void *weights = matrix_at(s->weights, i, 0), *d_logits = matrix_at(s->d_logits, i, 0);
     const ElementType type = s->weights.type;
     const int tokens = s->logits.columns;
+    const float inverse = 1 / softmax_row(query, logits, logits, TYPE_F32, tokens);
     Vec weighted = vec_splat(0);
-    for (int key = 0; key < tokens; key += LANES) {
-        Vec weight = vec_exp2(logits_at(query, logits, key) - log_sum);
-        weighted = vec_fma(weight, vec_load(d_weights + key), weighted);
-        vec_store(logits + key, weight);
-        if (type == TYPE_BF16)
-            vec_set(weights, type, (size_t)key, weight);
-    }
-    const float mean = vec_sum(weighted);
+    for (int key = 0; key < tokens; key += LANES)
+        weighted = vec_fma(vec_load(logits + key), vec_load(d_weights + key), weighted);
+    const float mean = vec_sum(weighted) * inverse;
     const Vec scale = query.scale * (float)M_LN2;
     for (int key = 0; key < tokens; key += LANES) {
-        Vec d_logit = vec_load(logits + key) * (vec_load(d_weights + key) - mean) * scale;
+        Vec weight = vec_load(logits + key) * inverse;
+        Vec d_logit = weight * (vec_load(d_weights + key) - mean) * scale;
+        vec_set(weights, type, (size_t)key, weight);
         vec_set(d_logits, type, (size_t)key,
                 where_joined(query, (unsigned)key, d_logit, vec_splat(0)));
     }
@@ -208,13 +193,12 @@ static void add_outer(const Scratch *s, Matrix left, Matrix right, Panels packed
     multiply_block(transposed, packed, sums, add, NULL);
 }
 
-static void attend_backward(const Op *op, const Scratch *s, Head head, Head grad, Range queries,
-                            const float *log_sums) {
+static void attend_backward(const Op *op, const Scratch *s, Head head, Head grad, Range queries) {
     Matrix q = matrix_rows(head.q, queries), d_out = matrix_rows(grad.out, queries);
     multiply_block(q, s->keys_transposed, s->logits, false, NULL);
     multiply_block(d_out, s->values_transposed, s->d_weights, false, NULL);
     for (int query = queries.begin; query < queries.end; query++)
-        softmax_row_backward(query_of(op, s, query), s, query - queries.begin, log_sums[query]);
+        softmax_row_backward(query_of(op, s, query), s, query - queries.begin);
     multiply_block(matrix_rows(s->d_logits, (Range){0, q.rows}), s->keys, s->rows, false, NULL);
     matrix_convert(s->rows, matrix_rows(grad.q, queries));
     add_outer(s, s->weights, d_out, s->d_outs, s->d_values, queries.begin > 0);
@@ -229,8 +213,7 @@ static void head_backward(const Op *op, const Scratch *s, int index) {
     pack_rows(head.k, s->keys, 0, 0);
     int queries = head.out.rows, groups = CEIL_DIV(queries, BACKWARD_QUERIES);
     for (int group = 0; group < groups; group++)
-        attend_backward(op, s, head, grad, share_of(queries, TILE_ROWS, group, groups),
-                        log_sums_of(op, index));
+        attend_backward(op, s, head, grad, share_of(queries, TILE_ROWS, group, groups));
     for (int row = queries; row < grad.q.rows; row++)
         memset(matrix_at(grad.q, row, 0), 0, (size_t)grad.q.columns * element_bytes(grad.q.type));
     matrix_convert(s->d_keys, grad.k);
