@@ -15,7 +15,7 @@ typedef struct {
     int64_t shape[STORED_MAX_RANK];
     const void *data; /* in a file, at any alignment */
     const char *type; /* the format's name for it, such as "F32" */
-    size_t count;
+    size_t count, bytes;
 } StoredTensor;
 
 /* `Safetensors file = {0};` is safe to close. */

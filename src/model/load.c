@@ -1,0 +1,168 @@
+/* Loading reads the configuration first, so that a model that Pith cannot run, or a wrong size, is
+ * refused before its weights are downloaded. */
+#include <math.h>
+#include <string.h>
+
+#include "base/rank.h"
+#include "model/architecture.h"
+#include "model/checkpoint.h"
+#include "model/config.h"
+#include "model/resample.h"
+
+typedef struct {
+    Arena scratch;
+    Source source;
+    HubModel hub;
+    json_t *config;
+    Safetensors file;
+    Layout layout;
+} Loader;
+
+static pith_status open_source(Loader *loader) {
+    const char *name = loader->source.name;
+    if (is_folder(name))
+        return PITH_OK;
+    if (is_file(name))
+        return FAIL(PITH_BAD_INPUT,
+                    "%s: a file, not a model; give the folder that holds " CONFIG_FILE
+                    " and " WEIGHTS_FILE,
+                    name);
+    if (!hub_is_name(name))
+        return FAIL(PITH_BAD_INPUT,
+                    "%s: no such folder; give a model's folder, or a Hugging Face "
+                    "name as OWNER/NAME",
+                    name);
+    loader->source.hub = &loader->hub;
+    return hub_open(name, loader->source.monitor, &loader->hub);
+}
+
+static pith_status read_config(Loader *loader) {
+    const Source *source = &loader->source;
+    Path path;
+    TRY(source_find(source, CONFIG_FILE, &path));
+    if (*path.text)
+        return json_read(path.text, &loader->config);
+    if (source->hub)
+        return FAIL(PITH_BAD_INPUT,
+                    "%s: no such folder, and no such model on the hub (HTTP 404); "
+                    "check the name",
+                    source->name);
+    return FAIL(PITH_BAD_INPUT,
+                "%s: not a model's folder, as it has no " CONFIG_FILE
+                "; give one that Pith, timm or transformers saved",
+                source->name);
+}
+
+static pith_status open_weights(Loader *loader) {
+    if (loader->file.header)
+        return PITH_OK;
+    Path path;
+    TRY(source_find(&loader->source, WEIGHTS_FILE, &path));
+    if (!*path.text)
+        return FAIL(PITH_BAD_INPUT,
+                    "%s: it has no " WEIGHTS_FILE ", and Pith never runs a pickle "
+                    "such as pytorch_model.bin; save the weights as one safetensors file",
+                    loader->source.name);
+    return safetensors_open(path.text, &loader->file);
+}
+
+/* See CONFIG_COPY_KEY. */
+static pith_status replace_stale_config(Loader *loader) {
+    const char *copy = json_text_at(loader->file.metadata, CONFIG_COPY_KEY, NULL);
+    const char *stamp = json_text_at(loader->config, CONFIG_STAMP_KEY, NULL);
+    if (!copy || !stamp || strcmp(stamp, config_stamp(copy).text) == 0)
+        return PITH_OK;
+    json_decref(loader->config);
+    loader->config = json_loads(copy, 0, NULL);
+    if (!loader->config)
+        return FAIL(PITH_BAD_INPUT, "%s: its metadata is damaged; restore the file",
+                    loader->file.path);
+    monitor_notice(loader->source.monitor,
+                   "%s: " CONFIG_FILE " is from another save than the "
+                   "weights, so the configuration stored with them is used",
+                   loader->source.name);
+    return PITH_OK;
+}
+
+static pith_status describe(Loader *loader, Model *model) {
+    const Source *source = &loader->source;
+    if (json_object_get(loader->config, "format_version")) {
+        TRY(config_check_version(source, loader->config));
+        TRY(open_weights(loader));
+        TRY(replace_stale_config(loader));
+        return config_describe(source, loader->config, model, &loader->layout);
+    }
+    if (json_object_get(loader->config, "architecture"))
+        return timm_describe(source, loader->config, model, &loader->layout);
+    return transformers_describe(source, loader->config, model, &loader->layout);
+}
+
+static pith_status check_description(const Loader *loader, const Model *model) {
+    const char *name = loader->source.name;
+    TRY(architecture_check_shape(&model->shape, name));
+    if (loader->layout.height < model->shape.patch || loader->layout.width < model->shape.patch)
+        return FAIL(PITH_BAD_INPUT, "%s: its image size is less than a patch; correct it", name);
+    const Fit *fit = &model->fit;
+    if (fit->mode != FIT_SQUASH && !(fit->crop_share >= 0.1 && fit->crop_share <= 1))
+        return FAIL(PITH_UNSUPPORTED,
+                    "%s: its crop keeps %g of the image, and Pith takes 0.1 to "
+                    "1; correct its configuration",
+                    name, fit->crop_share);
+    for (int channel = 0; channel < 3; channel++)
+        if (!isfinite(model->mean[channel]) || !isnormal(model->deviation[channel]))
+            return FAIL(PITH_BAD_INPUT,
+                        "%s: its mean or std cannot normalise pixels; correct its "
+                        "configuration",
+                        name);
+    return PITH_OK;
+}
+
+/* Treats the ranks as a picture of importance, and resizes that. */
+static pith_status resample_order(Loader *loader, Model *model) {
+    Grid from = {.rows = loader->layout.height / model->shape.patch,
+                 .columns = loader->layout.width / model->shape.patch};
+    Grid to = {.rows = model_grid_rows(model), .columns = model_grid_columns(model)};
+    TRY_NEW(&loader->scratch, from.values, from.rows * from.columns);
+    TRY_NEW(&loader->scratch, to.values, model_patches(model));
+    for (int rank = 0; rank < from.rows * from.columns; rank++)
+        from.values[model->wiring.order[rank]] = (float)-rank;
+    TRY(grid_resample(from, to, 1, true));
+    TRY_NEW(&model->arena, model->wiring.order, model_patches(model));
+    rank_descending(to.values, model_patches(model), model->wiring.order);
+    return PITH_OK;
+}
+
+static pith_status load(Loader *loader, int height, int width, Model *model) {
+    const Source *source = &loader->source;
+    TRY_SET(model->origin, arena_format(&model->arena, "%s", source->name));
+    TRY(open_source(loader));
+    TRY(read_config(loader));
+    TRY(describe(loader, model));
+    TRY(check_description(loader, model));
+    if (height)
+        model->fit.height = height;
+    if (width)
+        model->fit.width = width;
+    TRY(architecture_allocate(model));
+    TRY(open_weights(loader));
+    TRY(source_read_weights(&loader->file, &loader->layout, model));
+    if (loader->layout.pools_patches)
+        monitor_notice(source->monitor,
+                       "%s: it pools the patches, and Pith reads the class token; "
+                       "its head is left out, and the rest can be fine-tuned",
+                       source->name);
+    return model->wiring.order ? resample_order(loader, model) : PITH_OK;
+}
+
+pith_status model_load(const char *name_or_folder, int height, int width,
+                       const pith_monitor *monitor, Model *model) {
+    *model = (Model){0};
+    Loader loader = {.source = {.name = name_or_folder, .monitor = monitor}};
+    const pith_status status = load(&loader, height, width, model);
+    safetensors_close(&loader.file);
+    json_decref(loader.config);
+    arena_free(&loader.scratch);
+    if (status != PITH_OK)
+        model_free(model);
+    return status;
+}
