@@ -17,7 +17,8 @@ enum { OVERLAY_SIDE = 768, OVERLAY_THUMBNAIL_SIDE = 384 };
 
 /* Makes `overlay`: the image scaled up or down until its longest side is `side`, with the core left
  * as it is and outlined, the periphery dimmed (the more, the less it matters), and what the network
- * did not see in grey. The caller frees it with image_free. */
+ * did not see in grey. A strip too thin to show its patches is made wider. The caller frees it with
+ * image_free. */
 pith_status overlay_draw(const Image *image, const PatchMap *map, int side, Image *overlay);
 
 #endif

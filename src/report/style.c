@@ -1,0 +1,48 @@
+/* The report's style sheet. Its three colours are those of colour.h, lighter on a dark page. */
+#include "report/sections.h"
+
+const char REPORT_STYLE[] =
+    ":root{color-scheme:light dark;--paper:#fff;--card:#f4f5f7;--ink:#1b1f24;--faint:#5b6470;"
+    "--rule:#d9dde3;--orange:#d95f02;--violet:#8c6bb1;--blue:#1f6fc4}\n"
+    "@media(prefers-color-scheme:dark){:root{--paper:#14171c;--card:#1e232b;--ink:#e6e9ee;"
+    "--faint:#9aa4b2;--rule:#343b46;--orange:#f5913e;--violet:#b196d4;--blue:#64a8f0}"
+    ".cells{filter:invert(.9) hue-rotate(180deg)}}\n"
+
+    "body{font:16px/1.5 system-ui,sans-serif;background:var(--paper);color:var(--ink);"
+    "max-width:60rem;margin:0 auto;padding:1.5rem 1rem 3rem;overflow-wrap:anywhere}\n"
+    "h1{font-size:1.4rem;margin:0 0 1rem}\n"
+    "h2{font-size:1.15rem;margin:2.5rem 0 .75rem;padding-top:1rem;"
+    "border-top:1px solid var(--rule)}\n"
+    "pre{background:var(--card);padding:.75rem 1rem;border-radius:.5rem;white-space:pre-wrap}\n"
+    "figure{margin:0;min-width:0}\n"
+    "figcaption,caption,small,summary{font-size:.85rem;color:var(--faint)}\n"
+    "summary{cursor:pointer;margin:.5rem 0}\n"
+    ".orange{color:var(--orange)}.violet{color:var(--violet)}.blue{color:var(--blue)}\n"
+
+    ".tiles,.row,.gallery{display:grid;gap:1rem;margin:1rem 0;align-items:start}\n"
+    ".tiles{grid-template-columns:repeat(auto-fit,minmax(9rem,1fr));align-items:stretch}\n"
+    ".tiles div{background:var(--card);border-radius:.5rem;padding:.75rem 1rem}\n"
+    ".tiles b{display:block;font-size:1.9rem;line-height:1.2}\n"
+    ".tiles small{display:block}\n"
+    ".row{grid-template-columns:repeat(auto-fit,minmax(16rem,1fr));gap:2rem}\n"
+    ".row figure{max-width:29rem}\n"
+    ".gallery{grid-template-columns:repeat(auto-fill,minmax(clamp(9rem,22%,14rem),1fr))}\n"
+    "svg,img{display:block;width:100%;margin-bottom:.4rem}\n"
+    ".photo{aspect-ratio:1;object-fit:contain;background:var(--card);border-radius:.4rem}\n"
+    ".cells{image-rendering:pixelated;outline:1px solid #ccc}\n"
+
+    "svg text{font-size:13px;fill:var(--faint)}\n"
+    ".rule{stroke:var(--rule)}.kept{stroke:var(--faint);stroke-dasharray:4 4}\n"
+    ".line,.edges{fill:none;stroke:currentColor;stroke-linejoin:round}.line{stroke-width:2}\n"
+    "circle{fill:currentColor}\n"
+
+    "table{border-collapse:collapse;font-variant-numeric:tabular-nums;font-size:.9rem}\n"
+    "caption{text-align:left;caption-side:bottom;padding-top:.4rem}\n"
+    "th,td{padding:.25rem .6rem;text-align:left;border-bottom:1px solid var(--rule)}\n"
+    "th{font-weight:600}.list{width:100%}.list th{width:45%}\n"
+    ".number{text-align:right;white-space:nowrap}\n"
+    ".bar{width:35%;min-width:3rem}\n"
+    ".bar i{display:block;height:.6rem;border-radius:.2rem;background:var(--blue)}\n"
+    ".wide{overflow-x:auto;margin:1rem 0}\n"
+    ".matrix td,.matrix thead th{text-align:center;white-space:nowrap;padding:.25rem .45rem}\n"
+    ".matrix tbody th{min-width:7rem;max-width:14rem}\n";
