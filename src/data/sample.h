@@ -25,6 +25,18 @@ typedef struct {
 /* The whole image, for the caller to free. */
 pith_status sample_read(const Sample *sample, Image *image);
 
+/* Frees the kept pixels, and leaves no samples. */
+void samples_release(Samples *samples);
+
+/* By hash, then label: an order that no file's name affects, with identical images together. */
+void samples_sort(Samples *samples);
+
+/* In sorted samples, the index after the run of identical images that starts at `first`. */
+int samples_run_end(const Samples *samples, int first);
+
+/* Appends copies of `more`. Kept pixels are shared, not copied. */
+pith_status samples_append(Arena *arena, Samples *samples, Samples more);
+
 /* How messages name a sample: its file, and its place if the file holds many. */
 typedef struct {
     char text[ERROR_BYTES / 2];

@@ -1,0 +1,147 @@
+/* The order of work: list, apply the limit, decode, and only then split, by content. */
+#include "data/dataset.h"
+
+#include <math.h>
+
+#include "base/monitor.h"
+#include "base/numbers.h"
+#include "data/check.h"
+#include "data/gather.h"
+#include "data/split.h"
+
+#define DEFAULT_VAL_SHARE 0.15
+enum { DEFAULT_VAL_MOST = 2000 }; /* resolves about a point of accuracy; more only costs time */
+
+/* What is to be split off the training images for one part. */
+typedef struct {
+    double share;
+    int64_t most;
+    int count;
+} Quota;
+
+static const char *const OPTION_NAMES[PART_COUNT] = {[PART_VAL] = "--val", [PART_TEST] = "--test"};
+
+static const pith_holdout *holdout_of(const DatasetOptions *options, Part part) {
+    return part == PART_VAL ? &options->val : &options->test;
+}
+
+static pith_status check_options(const DatasetOptions *options) {
+    if (!options->path)
+        return FAIL(PITH_BAD_OPTION, "no data set was named; give a folder of class folders");
+    if (options->limit < 0)
+        return FAIL(PITH_BAD_OPTION, "--limit %lld: give a number of images, or 0 for all",
+                    (long long)options->limit);
+    return PITH_OK;
+}
+
+/* Lists the part if it lies on disk; else says how much of it to split off. */
+static pith_status plan_part(Walk *walk, const DatasetOptions *options, const Source *own,
+                             Part part, Dataset *dataset, Quota *quota) {
+    const pith_holdout *holdout = holdout_of(options, part);
+    *quota = (Quota){.most = options->limit ? options->limit : INT64_MAX};
+    if (holdout->fraction.given) {
+        quota->share = holdout->fraction.value;
+        if (holdout->path || !(quota->share >= 0 && quota->share < 1))
+            return FAIL(PITH_BAD_OPTION,
+                        "%s %g: give either a path or a fraction from 0 to below 1",
+                        OPTION_NAMES[part], quota->share);
+        return PITH_OK;
+    }
+    Source source = *own;
+    if (holdout->path)
+        TRY(source_open(walk, holdout->path, &source));
+    if (holdout->path || own->parts[part])
+        return gather_held_out(walk, &source, part, "the training images", dataset);
+    if (part == PART_VAL)
+        *quota = (Quota){DEFAULT_VAL_SHARE, MIN(quota->most, DEFAULT_VAL_MOST), 0};
+    return PITH_OK;
+}
+
+/* Turns shares into counts, and keeps of the training images only what the parts will need. */
+static pith_status apply_limit(const DatasetOptions *options, Quota *quotas, Dataset *dataset) {
+    Samples *train = &dataset->parts[PART_TRAIN];
+    const double train_share = 1 - quotas[PART_VAL].share - quotas[PART_TEST].share;
+    if (train_share < 1e-9)
+        return FAIL(PITH_BAD_OPTION, "--val %g and --test %g leave nothing to train on; lower them",
+                    quotas[PART_VAL].share, quotas[PART_TEST].share);
+    if (options->limit && options->limit < dataset->classes)
+        return FAIL(PITH_BAD_OPTION, "--limit %lld: give at least %d, an image for each class",
+                    (long long)options->limit, dataset->classes);
+    int64_t needed = options->limit ? MIN(options->limit, train->count) : train->count;
+    const double pool = fmin(train->count, (double)needed / train_share);
+    for (Part part = PART_VAL; part < PART_COUNT; part++) {
+        Quota *quota = &quotas[part];
+        if (quota->share > 0)
+            quota->count = (int)fmin(fmax(round(quota->share * pool), 1), (double)quota->most);
+        needed += quota->count;
+        TRY(split_limit(&dataset->parts[part], dataset->classes, options->limit, options->seed));
+    }
+    return split_limit(train, dataset->classes, needed, options->seed);
+}
+
+/* The test images go first, so that they are the same whatever --val is. */
+static pith_status split(const DatasetOptions *options, const Quota *quotas, Dataset *dataset) {
+    for (Part part = PART_TEST; part > PART_TRAIN; part--) {
+        if (quotas[part].count == 0)
+            continue;
+        TRY(split_off(dataset, part, quotas[part].count, options->seed));
+        if (dataset->parts[part].count == 0)
+            monitor_notice(options->monitor, "%s: too few different images to split any off for %s",
+                           options->path, part == PART_VAL ? "validation" : "a test");
+    }
+    return split_limit(&dataset->parts[PART_TRAIN], dataset->classes, options->limit,
+                       options->seed);
+}
+
+static pith_status open_for_training(Walk *walk, const DatasetOptions *options, Dataset *dataset) {
+    Source source;
+    Quota quotas[PART_COUNT];
+    TRY(check_options(options));
+    TRY(source_open(walk, options->path, &source));
+    TRY(gather_training(walk, &source, dataset));
+    for (Part part = PART_VAL; part < PART_COUNT; part++)
+        TRY(plan_part(walk, options, &source, part, dataset, &quotas[part]));
+    walk_report_masks(walk);
+    TRY(apply_limit(options, quotas, dataset));
+    TRY(check_images(options, dataset));
+    TRY(check_copies(dataset, options->monitor));
+    return split(options, quotas, dataset);
+}
+
+static pith_status open_for_eval(Walk *walk, const DatasetOptions *options, Dataset *dataset) {
+    Source source;
+    TRY(check_options(options));
+    TRY(source_open(walk, options->path, &source));
+    TRY(gather_held_out(walk, &source, PART_TEST, "the model", dataset));
+    walk_report_masks(walk);
+    TRY(split_limit(&dataset->parts[PART_TEST], dataset->classes, options->limit, options->seed));
+    TRY(check_images(options, dataset));
+    return check_copies(dataset, options->monitor);
+}
+
+static pith_status finish_opening(Walk *walk, Dataset *dataset, pith_status status) {
+    walk_end(walk);
+    if (status != PITH_OK)
+        dataset_close(dataset);
+    return status;
+}
+
+pith_status dataset_open(const DatasetOptions *options, Dataset *dataset) {
+    *dataset = (Dataset){0};
+    Walk walk = {.arena = &dataset->arena, .monitor = options->monitor};
+    return finish_opening(&walk, dataset, open_for_training(&walk, options, dataset));
+}
+
+pith_status dataset_open_for_eval(const DatasetOptions *options, const char *const *class_names,
+                                  int classes, Dataset *dataset) {
+    *dataset = (Dataset){.classes = classes, .class_names = class_names};
+    Walk walk = {.arena = &dataset->arena, .monitor = options->monitor};
+    return finish_opening(&walk, dataset, open_for_eval(&walk, options, dataset));
+}
+
+void dataset_close(Dataset *dataset) {
+    for (Part part = 0; part < PART_COUNT; part++)
+        samples_release(&dataset->parts[part]);
+    arena_free(&dataset->arena);
+    *dataset = (Dataset){0};
+}

@@ -1,0 +1,26 @@
+/* The layouts that a data set may have on disk. Nothing is decoded here. */
+#ifndef PITH_DATA_SOURCE_H
+#define PITH_DATA_SOURCE_H
+
+#include "data/dataset.h"
+#include "data/folder.h"
+
+/* One part as it lies on disk. Its labels index its own class names; a class may be empty. */
+typedef struct {
+    const char *path;
+    const char **class_names;
+    int classes;
+    Samples samples;
+} Listing;
+
+typedef struct Source {
+    const char *path;
+    const char *parts[PART_COUNT]; /* where each is, or NULL. A set without parts is PART_TRAIN */
+    pith_status (*list)(Walk *walk, const struct Source *source, Part part, Listing *listing);
+} Source;
+
+/* Each fills `parts` and `list` if source->path has its layout. Any folder has the second. */
+pith_status source_of_idx_files(Walk *walk, Source *source);
+pith_status source_of_class_folders(Walk *walk, Source *source);
+
+#endif
