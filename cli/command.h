@@ -1,0 +1,59 @@
+/* A command is a table: parsing, suggestions and --help all read it. */
+#ifndef PITH_CLI_COMMAND_H
+#define PITH_CLI_COMMAND_H
+
+#include <stdbool.h>
+
+typedef struct Option Option;
+
+/* Stores what `text` means at the option's target and returns NULL, or says what to give. */
+typedef const char *Reader(const Option *option, const char *text);
+
+struct Option {
+    const char *name;  /* with its dashes; NULL ends a list */
+    const char *value; /* what --help calls the value; NULL for a flag */
+    Reader *read;
+    void *target;
+    const char *help;
+};
+
+typedef struct {
+    const char *title;
+    const Option *options;
+} OptionGroup;
+
+typedef struct {
+    const char *const *list;
+    int count;
+} Words;
+
+enum { MAX_GROUPS = 8 };
+
+typedef struct {
+    const char *name;
+    const char *operands; /* as the usage line shows them */
+    int least_operands, most_operands;
+    const char *summary, *description, *examples;
+    const OptionGroup *groups[MAX_GROUPS]; /* up to a NULL */
+
+    /* Returns the exit status. `line` is all that was typed after the program's name. */
+    int (*run)(Words operands, Words line);
+} Command;
+
+extern const Command TRAIN, PREDICT, EVAL, EXPLAIN, BENCH;
+
+/* Reads the options among `line`, whose first word is the command's name, and runs it. */
+int command_run(const Command *command, Words line);
+
+void command_help(const Command *command);
+
+/* The known word that is nearest to a misspelt one. Start with `{.typed = word}`. */
+typedef struct {
+    const char *typed;
+    const char *nearest; /* NULL while none is near enough */
+    int distance;
+} Suggestion;
+
+void suggestion_consider(Suggestion *suggestion, const char *known);
+
+#endif

@@ -1,0 +1,62 @@
+#include "shared.h"
+
+#include "console.h"
+#include "values.h"
+
+SharedOptions shared;
+
+static const Option SOURCE[] = {
+    {"--from", "MODEL", read_text, &shared.model.from,
+     "a Pith, timm or transformers folder, or a Hugging Face name"},
+    {"--arch", "NAME", read_text, &shared.model.arch,
+     "start from random weights: vit-t16, vit-s16 or vit-b16"},
+    {0},
+};
+
+static const Option WIRING[] = {
+    {"--graph", "N,M|dense", read_graph, &shared.model.wiring,
+     "a graph of N nodes, M of them core; or the plain ViT"},
+    {"--wiring", "CC,CP,PP", read_wiring, &shared.model.wiring,
+     "the chance of an edge in each block (default 0.89,0.53,0.10)"},
+    {"--mask", "exclude|multiply", read_choice, &shared.model.wiring.mask,
+     "leave an absent edge out of the softmax, or give it logit 0"},
+    {"--assign", "shared|gradient|attention", read_choice, &shared.model.wiring.assign,
+     "rank patches once for the data set, or for each image"},
+    {"--dense-blocks", "N", read_optional_whole, &shared.model.wiring.dense_blocks,
+     "how many of the first blocks have no mask"},
+    {"--exact-core", NULL, read_flag, &shared.model.wiring.exact_core,
+     "keep only a graph whose core Borgatti-Everett recovers"},
+    {"--trim-graph", NULL, read_flag, &shared.model.wiring.trim_graph,
+     "with more nodes than patches, keep those of highest degree"},
+    {0},
+};
+
+static const Option GENERAL[] = {
+    {"--size", "PIXELS|HxW", read_size, &shared.model,
+     "the size that images are brought to (default: the model's)"},
+    {"--batch", "N", read_count, &shared.batch, "images in one step"},
+    {"--device", "cpu|cuda", read_choice_from_0, &shared.runtime.device,
+     "where to compute (default cpu)"},
+    {"--precision", "fp32|bf16", read_choice, &shared.runtime.precision,
+     "default: bf16 where the hardware has it"},
+    {"--threads", "N", read_count, &shared.runtime.threads,
+     "default: the CPUs that this process may use"},
+    {"--seed", "N", read_seed, &shared.runtime.seed, "decides every random choice (default 0)"},
+    {"--json", NULL, read_flag, &shared.json, "print JSON Lines"},
+    {0},
+};
+
+const OptionGroup SOURCE_OPTIONS = {"Model", SOURCE};
+const OptionGroup WIRING_OPTIONS = {"Core and periphery", WIRING};
+const OptionGroup GENERAL_OPTIONS = {"General", GENERAL};
+
+int with_model(Words operands, int (*use)(pith_model *model, Words rest)) {
+    shared.model.from = operands.list[0];
+    pith_model *model;
+    pith_status status = pith_model_open(&shared.model, &shared.runtime, shared.batch, &model);
+    if (status != PITH_OK)
+        return complain_of(status);
+    int exit_status = use(model, (Words){operands.list + 1, operands.count - 1});
+    pith_model_close(model);
+    return exit_status;
+}

@@ -1,0 +1,23 @@
+/* The options that several commands take, and where their values go. */
+#ifndef PITH_CLI_SHARED_H
+#define PITH_CLI_SHARED_H
+
+#include "command.h"
+#include "pith/pith.h"
+
+typedef struct {
+    pith_model_options model;
+    pith_runtime runtime;
+    int batch;
+    bool json;
+} SharedOptions;
+
+extern SharedOptions shared;
+
+extern const OptionGroup SOURCE_OPTIONS, WIRING_OPTIONS, GENERAL_OPTIONS;
+
+/* Opens the model that the first operand names, and calls `use` with the other operands. Returns
+ * the exit status. */
+int with_model(Words operands, int (*use)(pith_model *model, Words rest));
+
+#endif

@@ -1,0 +1,206 @@
+/* pith train: fine-tuning a CP-ViT. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "console.h"
+#include "scores.h"
+#include "shared.h"
+#include "text.h"
+#include "values.h"
+
+static pith_train_options train = {.out = "run"};
+
+static const Option RUN[] = {
+    {"--out", "DIR", read_text, &train.out, "the model folder to write (default run)"},
+    {"--resume", NULL, read_flag, &train.resume, "continue the run in DIR, with its own settings"},
+    {"--overwrite", NULL, read_flag, &train.overwrite, "replace the run in DIR"},
+    {"--time-limit", "TIME", read_duration, &train.time_limit,
+     "stop, ready to resume, after a time such as 90s, 5m or 2h"},
+    {"--patience", "N", read_whole, &train.patience, "stop after N epochs without a better one"},
+    {0},
+};
+
+static const Option DATA[] = {
+    {"--val", "FRACTION|PATH", read_holdout, &train.val,
+     "validation images (default: val/, or a part of the rest)"},
+    {"--test", "FRACTION|PATH", read_holdout, &train.test, "test images (default: test/, or none)"},
+    {"--limit", "N", read_large_count, &train.limit, "use at most N images of each split"},
+    {"--augment", "none|light|crops", read_choice, &train.augment,
+     "a mirror with a light crop, or with ImageNet's crops"},
+    {0},
+};
+
+static const Option RECIPE[] = {
+    {"--recipe", "default|paper", read_choice_from_0, &train.recipe,
+     "ours, or every setting as CP-ViT was published"},
+    {"--epochs", "N", read_count, &train.epochs, "passes over the training images"},
+    {"--lr", "RATE", read_positive, &train.learning_rate, "the learning rate at its peak"},
+    {"--warmup", "EPOCHS", read_optional, &train.warmup_epochs, "the time to reach that peak"},
+    {"--weight-decay", "X", read_optional, &train.weight_decay, "AdamW's"},
+    {"--label-smoothing", "X", read_optional, &train.label_smoothing,
+     "the share of each label that is spread over all classes"},
+    {"--layer-decay", "X", read_optional, &train.layer_decay,
+     "each block's rate, as a share of the next one's"},
+    {"--clip", "NORM", read_optional, &train.clip, "the gradient's largest norm; 0 for no limit"},
+    {"--head-only", NULL, read_flag, &train.head_only, "fit the head on frozen features, and stop"},
+    {0},
+};
+
+static json_t *epoch_json(const pith_epoch *epoch) {
+    json_t *line = with_field(json_object(), "epoch", json_integer(epoch->epoch));
+    line = with_field(line, "loss", number_json(epoch->loss));
+    line = with_field(line, "val_accuracy", number_json(epoch->val_accuracy));
+    line = with_field(line, "val_balanced_accuracy", number_json(epoch->val_balanced_accuracy));
+    line = with_field(line, "val_loss", number_json(epoch->val_loss));
+    line = with_field(line, "learning_rate", number_json(epoch->learning_rate));
+    line = with_field(line, "images_per_s", number_json(epoch->images_per_s));
+    line = with_field(line, "seconds", number_json(epoch->seconds));
+    return with_field(line, "best", json_boolean(epoch->best));
+}
+
+static void print_cell(double value, int width, int decimals, const char *unit) {
+    if (isfinite(value))
+        printf("%*.*f%s", width - (int)strlen(unit), decimals, value, unit);
+    else
+        printf("%*s", width, "-");
+}
+
+static void print_epoch(const pith_epoch *epoch) {
+    static bool headed;
+    result_begin();
+    if (!headed)
+        printf("%sepoch     loss  val loss  val accuracy  images/s     time%s\n",
+               style(stdout, BOLD), style(stdout, PLAIN));
+    headed = true;
+    if (epoch->epoch == 0)
+        fputs(" head", stdout);
+    else
+        printf("%5d", epoch->epoch);
+    print_cell(epoch->loss, 9, 4, "");
+    print_cell(epoch->val_loss, 10, 4, "");
+    print_cell(100 * epoch->val_accuracy, 14, 1, "%");
+    print_cell(epoch->images_per_s, 10, 1, "");
+    long seconds = lround(epoch->seconds);
+    printf("%6ld:%02ld", seconds / 60, seconds % 60);
+    if (epoch->best && !isnan(epoch->val_accuracy))
+        printf("  %sbest so far%s", style(stdout, GREEN), style(stdout, PLAIN));
+    putchar('\n');
+    result_end();
+}
+
+static void on_epoch(void *user, const pith_epoch *epoch) {
+    if (shared.json)
+        print_json(epoch_json(epoch));
+    else
+        print_epoch(epoch);
+}
+
+static json_t *accuracy_json(const pith_scores *scores) {
+    return number_json(scores->images > 0 ? scores->accuracy : NAN);
+}
+
+static json_t *result_json(const pith_train_result *result) {
+    json_t *line = with_field(json_object(), "model", text_json(train.out));
+    line = with_field(line, "val_accuracy", accuracy_json(&result->val));
+    line = with_field(line, "test_accuracy", accuracy_json(&result->test));
+    line = with_field(line, "test_accuracy_ci", interval_json(&result->test));
+    line = with_field(line, "connection_ratio", number_json(result->connection_ratio));
+    line = with_field(line, "seconds", number_json(result->seconds));
+    line = with_field(line, "epochs", json_integer(result->epochs));
+    line = with_field(line, "best_epoch", json_integer(result->best_epoch));
+    return with_field(line, "finished", json_boolean(result->finished));
+}
+
+static void print_result(const pith_train_result *result) {
+    result_begin();
+    if (result->best_epoch > 0)
+        printf("\nKept epoch %d of %d, after ", result->best_epoch, result->epochs);
+    else
+        fputs("\nKept the head fitted on frozen features, after ", stdout);
+    print_duration(stdout, result->seconds);
+    printf(". Connection ratio %.1f%%.\n\n", 100 * result->connection_ratio);
+    if (result->test.images > 0)
+        print_accuracy("Test accuracy", &result->test);
+    else if (result->val.images > 0)
+        print_accuracy("Validation accuracy", &result->val);
+    else
+        puts("No images were held out, so the accuracy is unknown.");
+    fputs("\nReport:  ", stdout);
+    print_text(stdout, train.out);
+    printf("%sreport.html\nNext:    pith predict", strrchr(train.out, '\0')[-1] == '/' ? "" : "/");
+    print_shell_word(stdout, train.out);
+    puts(" IMAGE...");
+    result_end();
+}
+
+/* With all of the options, since a run that stops early enough has not stored them. */
+static void print_how_to_resume(const char *why, Words line) {
+    result_begin();
+    fprintf(stderr, "%s; to continue: pith train --resume", why);
+    for (int i = 1; i < line.count; i++)
+        if (strcmp(line.list[i], "--resume") != 0 && strcmp(line.list[i], "--overwrite") != 0)
+            print_shell_word(stderr, line.list[i]);
+    fputc('\n', stderr);
+}
+
+/* The command as it could be typed again; NULL when out of memory. */
+static char *command_text(Words line) {
+    char *text = NULL;
+    size_t bytes;
+    FILE *stream = open_memstream(&text, &bytes);
+    if (!stream)
+        return NULL;
+    fputs("pith", stream);
+    for (int i = 0; i < line.count; i++)
+        print_shell_word(stream, line.list[i]);
+    fclose(stream);
+    return text;
+}
+
+static int run(Words operands, Words line) {
+    char *command = command_text(line);
+    train.command = command;
+    train.data = operands.list[0];
+    train.model = shared.model;
+    train.batch = shared.batch;
+    train.on_epoch = on_epoch;
+    pith_train_result result;
+    pith_status status = pith_train(&train, &shared.runtime, &result);
+    free(command);
+    if (status == PITH_CANCELLED) {
+        print_how_to_resume("pith: interrupted", line);
+        return EXIT_FAILURE;
+    }
+    if (status != PITH_OK)
+        return complain_of(status);
+    if (shared.json)
+        print_json(result_json(&result));
+    else
+        print_result(&result);
+    if (!result.finished)
+        print_how_to_resume("The time limit ended the run", line);
+    pith_train_result_free(&result);
+    return EXIT_SUCCESS;
+}
+
+const Command TRAIN = {
+    .name = "train",
+    .operands = "DATA",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "Fine-tune a core-periphery ViT on labelled images",
+    .description =
+        "DATA is a folder with a folder of images for each class, with or without train/, val/\n"
+        "and test/ above those; or a folder of MNIST's IDX files. The epoch that does best on the\n"
+        "validation images is kept, and scored once on the test images. Without --from or --arch\n"
+        "the run starts from " PITH_DEFAULT_CHECKPOINT ".\n",
+    .examples = "  pith train photos/ --out run\n"
+                "  pith train scans/ --test 0.2 --graph 100,50 --epochs 10 --time-limit 30m\n"
+                "  pith train scans/ --resume\n",
+    .groups = {&(const OptionGroup){"Run", RUN}, &(const OptionGroup){"Data", DATA},
+               &SOURCE_OPTIONS,
+               &(const OptionGroup){"Recipe (it sets whatever is not given)", RECIPE},
+               &WIRING_OPTIONS, &GENERAL_OPTIONS},
+    .run = run,
+};
