@@ -54,7 +54,7 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *user) {
     snprintf(line, sizeof line, "%.*s", (int)count, bytes);
     line[strcspn(line, "\r\n")] = '\0';
     char *value = strchr(line, ':');
-    if (value) {
+    if (value && request->on_header) {
         *value++ = '\0';
         request->on_header(request->user, line, value + strspn(value, " \t"));
     }
@@ -65,6 +65,8 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *user) {
 static int on_progress(void *user, curl_off_t total, curl_off_t done, curl_off_t to_send,
                        curl_off_t sent) {
     const Transfer *transfer = user;
+    if (!transfer->request->body)
+        total = 0;
     if (total < LARGE_BYTES && seconds_now() - transfer->started < 1)
         return 0;
     const pith_progress progress = {
@@ -84,6 +86,7 @@ static void trust_certificates(CURL *handle) {
 static void configure(CURL *handle, Transfer *transfer) {
     const HttpRequest *request = transfer->request;
     curl.set(handle, CURLOPT_URL, request->url);
+    curl.set(handle, CURLOPT_NOBODY, request->body ? 0L : 1L);
     curl.set(handle, CURLOPT_USERAGENT, "pith/" PITH_VERSION);
     curl.set(handle, CURLOPT_FOLLOWLOCATION, 1L);
     curl.set(handle, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
@@ -107,7 +110,7 @@ static void configure(CURL *handle, Transfer *transfer) {
     }
 }
 
-pith_status http_get(const HttpRequest *request, long *code) {
+pith_status http_send(const HttpRequest *request, long *code) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_curl);
     if (!curl.loaded)

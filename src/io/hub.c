@@ -154,53 +154,60 @@ static pith_status fail_reply(long code) {
     return FAIL(PITH_IO_ERROR, "the hub answers HTTP %ld; try again later", code);
 }
 
-/* Fills `blob` and points it at its place in the cache. */
-static pith_status receive(const HubModel *model, const char *file, const HubSettings *settings,
-                           NewFile *blob, Reply *reply) {
+static pith_status exchange(const HubModel *model, const char *file, const HubSettings *settings,
+                            HttpRequest request, long *code) {
     Path url;
     TRY(path_format(&url, "%s/%s/resolve/%s/%s", settings->endpoint.text, model->name,
                     *model->commit ? model->commit : model->revision, file));
-    const HttpRequest request = {.url = url.text,
-                                 .token = *settings->token ? settings->token : NULL,
-                                 .connect_seconds = settings->connect_seconds,
-                                 .stall_seconds = settings->stall_seconds,
-                                 .body = blob->stream,
-                                 .on_header = on_header,
-                                 .user = reply,
-                                 .monitor = model->monitor};
-    const pith_status status = http_get(&request, &reply->code);
-    if (status == PITH_IO_ERROR && ferror(blob->stream))
+    request.url = url.text;
+    request.token = *settings->token ? settings->token : NULL;
+    request.connect_seconds = settings->connect_seconds;
+    request.stall_seconds = settings->stall_seconds;
+    request.monitor = model->monitor;
+    const pith_status status = http_send(&request, code);
+    if (status != PITH_IO_ERROR)
+        return status;
+    if (request.body && ferror(request.body))
         return FAIL(status, "%s: %s; make room, or set HF_HOME to another place", model->cache.text,
                     pith_error_message());
-    if (status == PITH_IO_ERROR)
-        return FAIL(status, "%s; check the network, or give a folder", pith_error_message());
-    TRY(status);
-    if (reply->code != 200)
-        return fail_reply(reply->code);
-    if (!*reply->commit || !*reply->hash)
-        return FAIL(PITH_IO_ERROR,
-                    "the reply has no commit or hash, so it is not the hub's; check HF_ENDPOINT "
-                    "and any proxy");
-    TRY(verify(blob, reply->hash));
-    return prepare(model, "blobs", "", reply->hash, &blob->path);
+    return FAIL(status, "%s; check the network, or give a folder", pith_error_message());
 }
 
-static pith_status link_blob(HubModel *model, const char *file, const Reply *reply, Path *link) {
-    const bool first = !*model->commit;
-    if (first)
-        memcpy(model->commit, reply->commit, sizeof model->commit);
-    Path target, ref;
-    TRY(path_format(&target, "../../blobs/%s", reply->hash));
-    TRY(prepare(model, "snapshots", model->commit, file, link));
-    if (!is_file(link->text)) {
-        unlink(link->text); /* a link whose blob was deleted */
-        if (symlink(target.text, link->text) != 0 && errno != EEXIST)
-            return fail_errno(link->text, "link");
-    }
-    if (!first)
+static pith_status receive(const HubModel *model, const char *file, const HubSettings *settings,
+                           const char *hash, const NewFile *blob) {
+    long code;
+    TRY(exchange(model, file, settings, (HttpRequest){.body = blob->stream}, &code));
+    return code == 200 ? verify(blob, hash) : fail_reply(code);
+}
+
+static pith_status fetch_blob(const HubModel *model, const char *file, const HubSettings *settings,
+                              const char *hash) {
+    Path path;
+    TRY(prepare(model, "blobs", "", hash, &path));
+    if (is_file(path.text)) /* another commit has the same file */
         return PITH_OK;
-    TRY(prepare(model, "refs", "", model->revision, &ref));
-    return file_write(ref.text, model->commit, HUB_COMMIT_DIGITS);
+    NewFile blob;
+    TRY(file_begin(path.text, &blob));
+    return file_finish(&blob, receive(model, file, settings, hash, &blob));
+}
+
+static pith_status link_blob(const HubModel *model, const char *file, const char *hash,
+                             Path *link) {
+    Path target;
+    TRY(path_format(&target, "../../blobs/%s", hash));
+    TRY(prepare(model, "snapshots", model->commit, file, link));
+    if (is_file(link->text))
+        return PITH_OK;
+    unlink(link->text); /* one that leads nowhere */
+    if (symlink(target.text, link->text) != 0 && errno != EEXIST)
+        return fail_errno(link->text, "link");
+    return PITH_OK;
+}
+
+static pith_status write_ref(const HubModel *model) {
+    Path path;
+    TRY(prepare(model, "refs", "", model->revision, &path));
+    return file_write(path.text, model->commit, HUB_COMMIT_DIGITS);
 }
 
 static pith_status note_absence(const HubModel *model, const char *file, const Reply *reply) {
@@ -217,16 +224,22 @@ static pith_status download(HubModel *model, const char *file, Path *path) {
     if (settings.offline)
         return FAIL(PITH_IO_ERROR, "HF_HUB_OFFLINE is set and it is not in %s; unset that",
                     model->cache.text);
-    /* The bytes gather beside the model's folder, so that a wrong name leaves no folder. */
-    NewFile blob;
+    /* Some mirrors give the commit and the hash only in answer to HEAD. */
     Reply reply = {0};
-    TRY(folder_create(model->cache.text));
-    TRY(file_begin(model->folder.text, &blob));
-    const pith_status status = file_finish(&blob, receive(model, file, &settings, &blob, &reply));
-    if (status == PITH_IO_ERROR && reply.code == 404)
-        return note_absence(model, file, &reply);
-    TRY(status);
-    return link_blob(model, file, &reply, path);
+    TRY(exchange(model, file, &settings, (HttpRequest){.on_header = on_header, .user = &reply},
+                 &reply.code));
+    if (!reply.hash_is_linked && reply.code != 200) /* storage need not accept HEAD */
+        return reply.code == 404 ? note_absence(model, file, &reply) : fail_reply(reply.code);
+    if (!*reply.commit || !*reply.hash)
+        return FAIL(PITH_IO_ERROR,
+                    "the reply has no commit or hash, so it is not the hub's; check HF_ENDPOINT "
+                    "and any proxy");
+    const bool first = !*model->commit;
+    if (first)
+        memcpy(model->commit, reply.commit, sizeof model->commit);
+    TRY(fetch_blob(model, file, &settings, reply.hash));
+    TRY(link_blob(model, file, reply.hash, path));
+    return first ? write_ref(model) : PITH_OK;
 }
 
 pith_status hub_fetch(HubModel *model, const char *file, Path *path) {

@@ -10,8 +10,8 @@
 pith_status model_load(const char *name_or_folder, int height, int width,
                        const pith_monitor *monitor, Model *model);
 
-/* Writes model.safetensors and config.json, and makes the folder if it must. However it is cut
- * short, the folder then loads as the model that it held before or as this one. */
+/* Writes model.safetensors and config.json, and makes the folder if it must. If it is cut
+ * short, a folder that held a Pith model loads as that model or as this one. */
 pith_status model_save(const Model *model, const char *folder);
 
 #endif

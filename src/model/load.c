@@ -103,9 +103,9 @@ static pith_status check_description(const Loader *loader, const Model *model) {
     if (loader->layout.height < model->shape.patch || loader->layout.width < model->shape.patch)
         return FAIL(PITH_BAD_INPUT, "%s: its image size is less than a patch; correct it", name);
     const Fit *fit = &model->fit;
-    if (fit->mode != FIT_SQUASH && !(fit->crop_share >= 0.1 && fit->crop_share <= 1))
+    if (fit->mode != FIT_SQUASH && !(fit->crop_share >= 0.01 && fit->crop_share <= 1))
         return FAIL(PITH_UNSUPPORTED,
-                    "%s: its crop keeps %g of the image, and Pith takes 0.1 to "
+                    "%s: its crop keeps %g of the image, and Pith takes 0.01 to "
                     "1; correct its configuration",
                     name, fit->crop_share);
     for (int channel = 0; channel < 3; channel++)
