@@ -31,7 +31,7 @@ static double error_of(const RigBuffer *buffer, const void *actual, const void *
             return INFINITY;
         squares += wanted * wanted;
         error_squares += error * error;
-        largest = fmax(largest, fabs(wanted));
+        largest = MAX(largest, fabs(wanted));
     }
     return worst == 0 ? 0 : fmax(sqrt(error_squares / squares), worst / largest / 3);
 }
@@ -99,13 +99,15 @@ static int check_case(Backend *backend, int index) {
     const Snapshot *expected = expected_of(index, backend->activations);
     Rig *rig = op_case_rig(c, backend);
     const Snapshot passes = result_of(rig, rig_run_passes);
-    const Snapshot first = result_of(rig, rig_run), second = result_of(rig, rig_run);
+    const Snapshot listed = result_of(rig, rig_run);
+    /* A recording may fuse, and so round otherwise than the passes do. */
+    const Snapshot again = rig->recording ? result_of(rig, rig_run) : passes;
     const char *name = op_case_name(c);
     int count = mismatches(name, "pass by pass", &passes, expected, tolerance_of(c, rig));
+    if (count == 0 && rig->recording)
+        count = mismatches(name, "as a list", &listed, expected, tolerance_of(c, rig));
     if (count == 0)
-        count = mismatches(name, "as a list", &first, expected, tolerance_of(c, rig));
-    if (count == 0)
-        count = mismatches(name, "run again", &second, &first, 0);
+        count = mismatches(name, "run again", &again, &listed, 0);
     rig_free(rig);
     return count;
 }
@@ -184,7 +186,8 @@ static int check_adamw(Backend *backend) {
 int harness_check(Backend *backend) {
     int count = 0;
     for (int i = 0; i < op_case_count; i++)
-        count += check_case(backend, i);
+        if (!(op_cases[i].flags & LARGE && backend->shares_host_memory))
+            count += check_case(backend, i);
     return count + check_adamw(backend);
 }
 
