@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "backend/cpu/onednn.h"
 #include "backend/cpu/team.h"
 #include "backend/host.h"
 #include "base/threads.h"
@@ -25,6 +26,10 @@ static bool has_avx512(void) {
 static bool has_avx512_bf16(void) {
     return has_avx512() && __builtin_cpu_supports("avx512bf16");
 }
+
+static bool has_amx(void) {
+    return has_avx512_bf16() && onednn_has_amx();
+}
 #endif
 
 typedef struct {
@@ -32,19 +37,29 @@ typedef struct {
     bool (*runs_here)(void);
     void (*install)(Backend *table);
     ElementType activations;
-    bool emulated; /* for tests only */
+    bool onednn;
+    bool for_tests; /* slow, but it lets any machine check the code that others run */
 } Variant;
 
+/* Best first; docs/performance.md has the measurements behind the order. */
 static const Variant variants[] = {
 #ifdef __x86_64__
-    {"avx512", has_avx512_bf16, avx512_install, TYPE_BF16, false},
-    {"avx512", has_avx512, avx512_install, TYPE_F32, false},
-    {"avx2", has_avx2, avx2_install, TYPE_F32, false},
-    {"avx2", has_avx2, avx2_install, TYPE_BF16, true},
+    {"amx", has_amx, avx512_install, TYPE_BF16, .onednn = true},
+    {"avx512", has_avx512_bf16, avx512_install, .activations = TYPE_BF16},
+    {"avx512", has_avx512, avx512_install, .activations = TYPE_F32},
+    {"avx512+onednn", has_avx512_bf16, avx512_install, TYPE_BF16, .onednn = true},
+    {"avx512+onednn", has_avx512, avx512_install, TYPE_F32, .onednn = true},
+    {"avx2", has_avx2, avx2_install, .activations = TYPE_F32},
+    {"avx2", has_avx2, avx2_install, TYPE_BF16, .for_tests = true},
 #endif
-    {"portable", always, portable_install, TYPE_F32, false},
-    {"portable", always, portable_install, TYPE_BF16, true},
+    {"portable", always, portable_install, .activations = TYPE_F32},
+    {"portable", always, portable_install, TYPE_BF16, .for_tests = true},
 };
+
+static void close_cpu(Backend *backend) {
+    onednn_close(cpu_of(backend)->onednn);
+    free(backend);
+}
 
 int cpu_variant_count(void) {
     return (int)COUNT_OF(variants);
@@ -59,7 +74,13 @@ pith_status cpu_open_variant(int variant, Backend **backend) {
         return FAIL(PITH_NO_MEMORY, "out of memory");
     int threads = omp_get_max_threads();
     *cpu = (Cpu){.table = host_backend(chosen->activations), .parts = MIN(threads, MAX_THREADS)};
+    if (chosen->onednn && !(cpu->onednn = onednn_open(cpu->parts))) {
+        free(cpu);
+        return FAIL(PITH_UNSUPPORTED, "the %s kernels need oneDNN, which is not here",
+                    chosen->name);
+    }
     chosen->install(&cpu->table);
+    cpu->table.close = close_cpu;
     snprintf(cpu->table.name, sizeof cpu->table.name, "%s", chosen->name);
 
     /* A large team needs more rows than a few images have. */
@@ -75,7 +96,7 @@ pith_status cpu_open(pith_precision precision, Backend **backend) {
     for (int i = 0; i < cpu_variant_count(); i++) {
         const Variant *variant = &variants[i];
         bool is_bf16 = variant->activations == TYPE_BF16;
-        if (!variant->emulated && variant->runs_here() &&
+        if (!variant->for_tests && variant->runs_here() &&
             (!wanted || strcmp(wanted, variant->name) == 0) &&
             (precision == PITH_PRECISION_AUTO || is_bf16 == (precision == PITH_PRECISION_BF16)))
             return cpu_open_variant(i, backend);

@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "backend/cpu/kernels/tile.h"
+#include "backend/cpu/onednn.h"
 #include "backend/cpu/vector/functions.h"
 
 #ifndef BR
@@ -13,6 +14,7 @@
 #define BS 400
 #endif
 enum { BLOCK_ROWS = BR * TILE_ROWS, BLOCK_COLUMNS = BC, BLOCK_STEPS = BS };
+enum { ONEDNN_ROWS = 256 };
 
 typedef struct {
     Range rows, columns, depth;
@@ -135,6 +137,24 @@ static void run_rectangle(const Product *product, Range rows, Range columns, Mat
     }
 }
 
+/* oneDNN takes the whole depth at once, and few enough rows that their sums stay in the cache. */
+static void run_rectangle_on_onednn(const Cpu *cpu, int part, const Product *product,
+                                    Range all_rows, Range all_columns, Matrix sums) {
+    for (int row = all_rows.begin; row < all_rows.end; row += ONEDNN_ROWS)
+        for (int column = all_columns.begin; column < all_columns.end; column += BLOCK_COLUMNS) {
+            Range rows = {row, MIN(row + ONEDNN_ROWS, all_rows.end)};
+            Range columns = {column, MIN(column + BLOCK_COLUMNS, all_columns.end)};
+            OnednnShape shape = {
+                product->a.type, range_size(rows),       product->a.columns, range_size(columns),
+                PANEL,           (int)product->a.stride, (int)sums.stride};
+            if (onednn_multiply(cpu->onednn, part, shape, matrix_at(product->a, row, 0),
+                                panels_at(product->b, 0, column), sums.data))
+                finish(product, sums, rows, columns);
+            else
+                run_rectangle(product, rows, columns, sums);
+        }
+}
+
 /* The cut that leaves the busiest thread least. On a tie more threads go across, since each of
  * them then reads less of B. */
 static int parts_across(int parts, int rows, int columns) {
@@ -157,7 +177,11 @@ void product_run(const Cpu *cpu, const Product *product, void *scratch) {
 #pragma omp parallel for num_threads(cpu->parts)
     for (int part = 0; part < cpu->parts; part++) {
         Carver own = {scratch, (size_t)part * scratch_per_part()};
-        run_rectangle(product, share_of(rows, TILE_ROWS, part / across, cpu->parts / across),
-                      share_of(columns, PANEL, part % across, across), carve_sums(&own));
+        Range own_rows = share_of(rows, TILE_ROWS, part / across, cpu->parts / across);
+        Range own_columns = share_of(columns, PANEL, part % across, across);
+        if (cpu->onednn)
+            run_rectangle_on_onednn(cpu, part, product, own_rows, own_columns, carve_sums(&own));
+        else
+            run_rectangle(product, own_rows, own_columns, carve_sums(&own));
     }
 }

@@ -1,0 +1,30 @@
+/* oneDNN as the inner product, for the CPUs on which it beats ours. It reads our packed panels as
+ * they are, runs on the calling thread, and leaves the sums for us to finish. */
+#ifndef PITH_BACKEND_CPU_ONEDNN_H
+#define PITH_BACKEND_CPU_ONEDNN_H
+
+#include <stdbool.h>
+
+#include "base/element.h"
+
+typedef struct Onednn Onednn;
+
+/* Whether the CPU has matrix units, and oneDNN may use them. */
+bool onednn_has_amx(void);
+
+/* For a team of `parts`. NULL if it cannot start. */
+Onednn *onednn_open(int parts);
+void onednn_close(Onednn *onednn);
+
+typedef struct {
+    ElementType type; /* of A and B */
+    int rows, depth, columns;
+    int panel;                 /* B's, in columns: 16 or 64 */
+    int a_stride, sums_stride; /* in elements */
+} OnednnShape;
+
+/* sums = A B, in fp32. False, with nothing done, if oneDNN has no such product. */
+bool onednn_multiply(Onednn *onednn, int part, OnednnShape shape, const void *a, const void *b,
+                     float *sums);
+
+#endif

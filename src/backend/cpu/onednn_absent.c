@@ -1,0 +1,17 @@
+/* For a build without oneDNN, in which our own kernels run every product. */
+#include "backend/cpu/onednn.h"
+
+bool onednn_has_amx(void) {
+    return false;
+}
+
+Onednn *onednn_open(int parts) {
+    return NULL;
+}
+
+void onednn_close(Onednn *onednn) {}
+
+bool onednn_multiply(Onednn *onednn, int part, OnednnShape shape, const void *a, const void *b,
+                     float *sums) {
+    return false;
+}
