@@ -114,7 +114,9 @@ static json_t *result_json(const pith_train_result *result) {
 
 static void print_result(const pith_train_result *result) {
     result_begin();
-    if (result->best_epoch > 0)
+    if (result->best_epoch > result->epochs)
+        printf("\nKept the model from within epoch %d, after ", result->best_epoch);
+    else if (result->best_epoch > 0)
         printf("\nKept epoch %d of %d, after ", result->best_epoch, result->epochs);
     else
         fputs("\nKept the head fitted on frozen features, after ", stdout);

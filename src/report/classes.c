@@ -71,9 +71,7 @@ static double shade(int64_t count, int64_t images) {
 }
 
 static void write_matrix_table(Page *page, const pith_scores *scores, const char *const *names) {
-    page_print(page,
-               "<div class='wide'><table class='matrix'><caption>A row is a true class, and a "
-               "column the model's answer.</caption><thead><tr><th></th>");
+    page_print(page, "<div class='wide'><table class='matrix'><thead><tr><th></th>");
     for (int answer = 0; answer < scores->classes; answer++)
         page_print(page, "<th>%d</th>", answer);
     page_print(page, "</tr></thead><tbody>\n");
@@ -92,7 +90,8 @@ static void write_matrix_table(Page *page, const pith_scores *scores, const char
         }
         page_print(page, "</tr>\n");
     }
-    page_print(page, "</tbody></table></div>\n");
+    page_print(page, "</tbody></table></div>\n"
+                     "<small>A row is a true class, and a column the model's answer.</small>\n");
 }
 
 static pith_status write_matrix_picture(Page *page, const pith_scores *scores) {

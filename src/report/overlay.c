@@ -38,7 +38,8 @@ static void choose_veils(const PatchMap *map, double *veil) {
     for (int patch = 0; map->importance && patch < patches; patch++)
         largest = fmax(largest, map->importance[patch]);
     for (int patch = 0; patch < patches; patch++) {
-        double share = largest > 0 ? fmax(map->importance[patch] / largest, 0) : 0;
+        double share =
+            map->importance && largest > 0 ? fmax(map->importance[patch] / largest, 0) : 0;
         veil[patch] = 0.62 - 0.3 * share;
     }
     for (int i = 0; i < map->core_count; i++)

@@ -2,6 +2,7 @@
 #include "report/report.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "report/sections.h"
 
@@ -49,7 +50,9 @@ static void write_result(Page *page, const pith_train_result *result) {
         write_tiles(page, &result->test, "Test accuracy");
     else if (validated)
         write_tiles(page, &result->val, "Validation accuracy");
-    if (result->best_epoch > 0)
+    if (result->best_epoch > result->epochs)
+        page_print(page, "<p>The model from within epoch %d was kept", result->best_epoch);
+    else if (result->best_epoch > 0)
         page_print(page, "<p>Epoch %d of %d was kept", result->best_epoch, result->epochs);
     else
         page_print(page, "<p>The head fitted on frozen features was kept");
@@ -65,6 +68,14 @@ static void write_result(Page *page, const pith_train_result *result) {
     if (!result->finished)
         page_print(page, " The time limit ended the run; <code>--resume</code> continues it.");
     page_print(page, "</p>\n");
+}
+
+/* Without the data set's folder, which the title names. */
+static const char *short_name(const char *file, const char *data) {
+    size_t length = data ? strlen(data) : 0;
+    if (!file || length == 0 || strncmp(file, data, length) != 0)
+        return file;
+    return file[length] == '/' ? file + length + 1 : data[length - 1] == '/' ? file + length : file;
 }
 
 static void write_examples(Page *page, const Report *report) {
@@ -87,7 +98,7 @@ static void write_examples(Page *page, const Report *report) {
             page_text(page, report->model->class_names[example->label]);
         }
         page_print(page, "<br>");
-        page_text(page, example->file);
+        page_text(page, short_name(example->file, report->data));
         page_print(page, "</figcaption></figure>\n");
     }
     page_print(page, "</div>\n");
