@@ -26,11 +26,10 @@ static pith_status has_subfolders(const char *path, bool *found) {
     return status;
 }
 
-static bool is_part(const Source *source, const char *path) {
-    for (Part part = 0; part < PART_COUNT; part++)
-        if (source->parts[part] && strcmp(source->parts[part], path) == 0)
-            return true;
-    return false;
+static bool is_part(const Source *source, const Entry *entry) {
+    Part part = part_named(entry->name);
+    return part != PART_COUNT && source->parts[part] &&
+           strcmp(source->parts[part], entry->path) == 0;
 }
 
 /* Folders that would pass for classes, and train a model that tells train/ from test/. */
@@ -88,7 +87,7 @@ static pith_status list_classes(Walk *walk, const Source *source, Part part, Lis
     TRY_NEW(walk->arena, starts, folder.count + 1);
     starts[0] = walk->count;
     for (const Entry *entry = folder.entries; entry < folder.entries + folder.count; entry++) {
-        if (!entry_is_folder(entry) || is_part(source, entry->path))
+        if (!entry_is_folder(entry) || is_part(source, entry))
             continue;
         if (part_named(entry->name) == PART_VAL || part_named(entry->name) == PART_TEST)
             monitor_notice(walk->monitor, "%s: taken as a class, not as a part of the data set",
@@ -107,9 +106,9 @@ static pith_status list_classes(Walk *walk, const Source *source, Part part, Lis
 pith_status source_of_class_folders(Walk *walk, Source *source) {
     Folder folder;
     TRY(folder_read(walk->arena, source->path, &folder));
-    const Entry *end = folder.entries + folder.count;
     bool has_others = false;
-    for (const Entry *entry = folder.entries; entry < end; entry++) {
+    for (int i = 0; i < folder.count; i++) {
+        const Entry *entry = &folder.entries[i];
         if (!entry_is_folder(entry))
             continue;
         Part part = part_named(entry->name);
@@ -126,8 +125,8 @@ pith_status source_of_class_folders(Walk *walk, Source *source) {
             source->parts[PART_TRAIN] = source->path;
         return PITH_OK;
     }
-    for (const Entry *entry = folder.entries; entry < end; entry++)
-        if (entry_is_folder(entry) && !is_part(source, entry->path))
+    for (const Entry *entry = folder.entries; entry < folder.entries + folder.count; entry++)
+        if (entry_is_folder(entry) && !is_part(source, entry))
             monitor_notice(walk->monitor, "%s: not a train, val or test folder of classes; ignored",
                            entry->path);
     return PITH_OK;

@@ -162,7 +162,7 @@ static pith_status drop_masks(Walk *walk, Arena *scratch, int first) {
 }
 
 static pith_status collect(Walk *walk, Arena *scratch, const char *path) {
-    Folder folder;
+    Folder folder = {0};
     TRY(folder_read(scratch, path, &folder));
     const Entry *end = folder.entries + folder.count;
     const int first = walk->count;
