@@ -113,7 +113,7 @@ pith_status source_of_class_folders(Walk *walk, Source *source) {
             continue;
         Part part = part_named(entry->name);
         bool holds_classes = false;
-        if (part != PART_COUNT && !source->parts[part])
+        if (part != PART_COUNT)
             TRY(has_subfolders(entry->path, &holds_classes));
         if (holds_classes)
             source->parts[part] = entry->path;

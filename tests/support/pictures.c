@@ -30,6 +30,7 @@ Image picture_ramps(int height, int width) {
 }
 
 void bytes_save(const char *path, const void *bytes, size_t size) {
+    remove(path); /* ext4 flushes a file that is overwritten */
     FILE *file = fopen(path, "wbe");
     assert_non_null(file);
     assert_int_equal(fwrite(bytes, 1, size, file), size);
