@@ -90,8 +90,7 @@ void onednn_close(Onednn *onednn) {
 static bool describe_operands(OnednnShape shape, dnnl_memory_desc_t *operands) {
     bool is_bf16 = shape.type == TYPE_BF16;
     dnnl_data_type_t type = is_bf16 ? dnnl_bf16 : dnnl_f32;
-    dnnl_format_tag_t panels = shape.panel == 64 ? (is_bf16 ? dnnl_BA16a64b2a : dnnl_BA16a64b)
-                                                 : (is_bf16 ? dnnl_BA16a16b2a : dnnl_BA16a16b);
+    dnnl_format_tag_t panels = is_bf16 ? dnnl_BA16a64b2a : dnnl_BA16a64b;
     return !describe_by_strides(&operands[A], 2, (dnnl_dims_t){shape.rows, shape.depth}, type,
                                 (dnnl_dims_t){shape.a_stride, 1}) &&
            !describe_by_tag(&operands[B], 2, (dnnl_dims_t){shape.depth, shape.columns}, type,

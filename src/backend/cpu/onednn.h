@@ -19,11 +19,11 @@ void onednn_close(Onednn *onednn);
 typedef struct {
     ElementType type; /* of A and B */
     int rows, depth, columns;
-    int panel;                 /* B's, in columns: 16 or 64 */
     int a_stride, sums_stride; /* in elements */
 } OnednnShape;
 
-/* sums = A B, in fp32. False, with nothing done, if oneDNN has no such product. */
+/* sums = A B, in fp32, with B in AVX-512's panels of 64 columns. False, with nothing done, if
+ * oneDNN has no such product. */
 bool onednn_multiply(Onednn *onednn, int part, OnednnShape shape, const void *a, const void *b,
                      float *sums);
 

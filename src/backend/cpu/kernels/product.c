@@ -144,9 +144,8 @@ static void run_rectangle_on_onednn(const Cpu *cpu, int part, const Product *pro
         for (int column = all_columns.begin; column < all_columns.end; column += BLOCK_COLUMNS) {
             Range rows = {row, MIN(row + ONEDNN_ROWS, all_rows.end)};
             Range columns = {column, MIN(column + BLOCK_COLUMNS, all_columns.end)};
-            OnednnShape shape = {
-                product->a.type, range_size(rows),       product->a.columns, range_size(columns),
-                PANEL,           (int)product->a.stride, (int)sums.stride};
+            OnednnShape shape = {product->a.type,     range_size(rows),       product->a.columns,
+                                 range_size(columns), (int)product->a.stride, (int)sums.stride};
             if (onednn_multiply(cpu->onednn, part, shape, matrix_at(product->a, row, 0),
                                 panels_at(product->b, 0, column), sums.data))
                 finish(product, sums, rows, columns);
