@@ -1,0 +1,46 @@
+# The build is CMake's; this is its front door. CMAKE_FLAGS passes options on, as in
+# `make CMAKE_FLAGS=-DPITH_CUDA=OFF`.
+JOBS ?= $(shell nproc)
+PYTHON := build/python/bin/python
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test sanitize lint parity bench clean
+
+all:
+	@scripts/install-packages build
+	@cmake -S . -B build $(CMAKE_FLAGS) >/dev/null
+	@cmake --build build -j $(JOBS)
+
+demo: all
+	@scripts/install-packages demo
+	@scripts/demo
+
+test:
+	@scripts/install-packages build test
+	@cmake -S . -B build -DPITH_TESTS=ON $(CMAKE_FLAGS) >/dev/null
+	@cmake --build build -j $(JOBS)
+	@ctest --test-dir build --output-on-failure
+
+sanitize:
+	@scripts/install-packages build test
+	@cmake -S . -B build/sanitize -DPITH_TESTS=ON -DPITH_SANITIZE=ON -DPITH_CUDA=OFF >/dev/null
+	@cmake --build build/sanitize -j $(JOBS)
+	@ctest --test-dir build/sanitize --output-on-failure
+
+lint:
+	@scripts/install-packages build test lint
+	@cmake -S . -B build -DPITH_TESTS=ON $(CMAKE_FLAGS) >/dev/null
+	@scripts/install-python lint
+	@scripts/lint
+
+# These two compare Pith with PyTorch, which they install under build/.
+parity: test
+	@scripts/install-python peers
+	@$(PYTHON) -m pytest -q -s tests/parity
+
+bench: all
+	@scripts/install-python peers
+	@$(PYTHON) bench/speed.py
+
+clean:
+	rm -rf build
