@@ -26,7 +26,7 @@ INLINE void step_tile(ElementType type, int vectors, const char *const rows[TILE
         Vec a = vec_splat(word);
         UNROLL for (int v = 0; v < vectors; v++) {
             tile[r][v] = type == TYPE_BF16 ? vec_dot_bf16(a, b[v], tile[r][v])
-                                           : vec_fma(a, b[v], tile[r][v]);
+                                           : vec_accumulate(a, b[v], tile[r][v]);
         }
     }
 }

@@ -13,6 +13,11 @@ INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
     return _mm256_fmadd_ps(a, b, c);
 }
 
+INLINE Vec vec_accumulate(Vec a, Vec b, Vec sum) {
+    __asm__ volatile("vfmadd231ps %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
+    return sum;
+}
+
 INLINE Vec vec_max(Vec a, Vec b) {
     return _mm256_max_ps(a, b);
 }

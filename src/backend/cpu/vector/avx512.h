@@ -16,6 +16,11 @@ INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
     return _mm512_fmadd_ps(a, b, c);
 }
 
+INLINE Vec vec_accumulate(Vec a, Vec b, Vec sum) {
+    __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+}
+
 INLINE Vec vec_max(Vec a, Vec b) {
     return _mm512_max_ps(a, b);
 }
@@ -37,7 +42,8 @@ INLINE void vec_store_bf16(uint16_t *to, Vec value) {
 }
 
 INLINE Vec vec_dot_bf16(Vec a, Vec b, Vec sum) {
-    return _mm512_dpbf16_ps(sum, (__m512bh)a, (__m512bh)b);
+    __asm__ volatile("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
 }
 
 /* Four perfect shuffles of the 256 elements swap the bits of row and column. */

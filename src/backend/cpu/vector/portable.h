@@ -13,6 +13,8 @@ INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
     return a * b + c;
 }
 
+#define vec_accumulate vec_fma
+
 INLINE Vec vec_max(Vec a, Vec b) {
     Bits first = (Bits)(a > b);
     return (Vec)((first & (Bits)a) | (~first & (Bits)b));

@@ -4,6 +4,8 @@
  *   Vec, Bits        LANES floats, and as many 32-bit words; C's operators work on both
  *   TILE_VECTORS     how many vectors wide a product's tile of registers is
  *   vec_splat, vec_fma, vec_sqrt
+ *   vec_accumulate   vec_fma that keeps the sum in its register; given the choice, compilers
+ *                    move a full tile's sums about, and spill them
  *   vec_max          gives its second argument if either is NaN
  *   vec_choose       lane i from `set` if bit i of `lanes` is 1, else from `clear`
  *   vec_load_halves  LANES 16-bit numbers, widened with zeros
