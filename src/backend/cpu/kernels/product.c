@@ -8,13 +8,8 @@
 #include "backend/cpu/onednn.h"
 #include "backend/cpu/vector/functions.h"
 
-#ifndef BR
-#define BR 132
-#define BC 192
-#define BS 400
-#endif
-enum { BLOCK_ROWS = BR * TILE_ROWS, BLOCK_COLUMNS = BC, BLOCK_STEPS = BS };
-enum { ONEDNN_ROWS = 256 };
+enum { BLOCK_ROWS = 132 * TILE_ROWS, BLOCK_COLUMNS = 12 * LANES, BLOCK_STEPS = 400 };
+enum { ONEDNN_ROWS = 256, MANY_ROWS = 160 };
 
 typedef struct {
     Range rows, columns, depth;
@@ -34,36 +29,51 @@ void *product_scratch(const Cpu *cpu, Carver *carver) {
     return carve(carver, (size_t)cpu->parts * scratch_per_part());
 }
 
-INLINE void finish_row(Then then, ElementType type, const float *sums, const float *bias, void *out,
-                       void *slopes, int columns) {
-    for (int j = 0; j < columns; j += LANES) {
-        int left = columns - j;
-        Vec value = vec_load(sums + j), slope;
-        if (bias)
-            value += vec_get_some(bias, TYPE_F32, (size_t)j, left);
-        if (then == THEN_GELU) {
-            value = vec_gelu(value, &slope);
-            if (slopes)
-                vec_set_some(slopes, type, (size_t)j, left, slope);
-        } else if (then == THEN_TIMES_SLOPE) {
-            value *= vec_get_some(slopes, type, (size_t)j, left);
-        } else if (then == THEN_ADD) {
-            value += vec_get_some(out, type, (size_t)j, left);
-        }
-        vec_set_some(out, type, (size_t)j, left, value);
+typedef struct {
+    const float *sums, *bias;
+    void *out, *slopes;
+} Row;
+
+INLINE void finish_vector(Then then, ElementType type, Row row, size_t j, int left) {
+    Vec value = vec_load(row.sums + j), slope;
+    if (row.bias)
+        value += vec_get_some(row.bias, TYPE_F32, j, left);
+    if (then == THEN_GELU) {
+        value = vec_gelu(value, &slope);
+        if (row.slopes)
+            vec_set_some(row.slopes, type, j, left, slope);
+    } else if (then == THEN_TIMES_SLOPE) {
+        value *= vec_get_some(row.slopes, type, j, left);
+    } else if (then == THEN_ADD) {
+        value += vec_get_some(row.out, type, j, left);
+    }
+    vec_set_some(row.out, type, j, left, value);
+}
+
+INLINE void finish_rows(Then then, ElementType type, const Product *product, Matrix sums,
+                        Range rows, Range columns) {
+    const size_t count = (size_t)range_size(columns), whole = count - count % LANES;
+    for (int i = rows.begin; i < rows.end; i++) {
+        const Row row = {
+            matrix_at(sums, i - rows.begin, 0),
+            product->bias ? product->bias + columns.begin : NULL,
+            matrix_at(product->out, i, columns.begin),
+            product->slope.data ? matrix_at(product->slope, i, columns.begin) : NULL,
+        };
+        for (size_t j = 0; j < whole; j += LANES)
+            finish_vector(then, type, row, j, LANES);
+        if (whole < count)
+            finish_vector(then, type, row, whole, (int)(count - whole));
     }
 }
 
+/* Has the compiler make a loop for each kind and type. */
 static void finish(const Product *product, Matrix sums, Range rows, Range columns) {
-    const float *bias = product->bias ? product->bias + columns.begin : NULL;
-    for (int row = rows.begin; row < rows.end; row++) {
-        const float *from = matrix_at(sums, row - rows.begin, 0);
-        void *out = matrix_at(product->out, row, columns.begin);
-        void *slopes = product->slope.data ? matrix_at(product->slope, row, columns.begin) : NULL;
-        if (product->out.type == TYPE_BF16)
-            finish_row(product->then, TYPE_BF16, from, bias, out, slopes, range_size(columns));
-        else
-            finish_row(product->then, TYPE_F32, from, bias, out, slopes, range_size(columns));
+    UNROLL for (Then then = THEN_STORE; then <= THEN_ADD; then++) {
+        if (product->then == then && product->out.type == TYPE_BF16)
+            finish_rows(then, TYPE_BF16, product, sums, rows, columns);
+        else if (product->then == then)
+            finish_rows(then, TYPE_F32, product, sums, rows, columns);
     }
 }
 
@@ -154,15 +164,16 @@ static void run_rectangle_on_onednn(const Cpu *cpu, int part, const Product *pro
         }
 }
 
-/* The cut that leaves the busiest thread least. On a tie more threads go across, since each of
- * them then reads less of B. */
+/* The cut that leaves the busiest thread least. On a tie, threads with many rows each keep to their
+ * own, which their cache holds from the operation before; with few, they share out B instead. */
 static int parts_across(int parts, int rows, int columns) {
     int best = 1;
     int64_t least = INT64_MAX;
     for (int across = 1; across <= parts; across++) {
         int64_t tiles = (int64_t)CEIL_DIV(CEIL_DIV(columns, PANEL), across) *
                         CEIL_DIV(CEIL_DIV(rows, TILE_ROWS), parts / across);
-        if (parts % across == 0 && tiles <= least) {
+        bool few_rows = rows < MANY_ROWS * (parts / best);
+        if (parts % across == 0 && (tiles < least || (tiles == least && few_rows))) {
             least = tiles;
             best = across;
         }

@@ -8,18 +8,21 @@
 
 /* Cache lines that will soon be needed. The product asks for one every few steps, which hides the
  * wait for memory behind its arithmetic. */
-enum { MOST_LINES_AHEAD = 1024 };
+enum { MOST_LINES_AHEAD = 1024, LINES_AT_ONCE = 4 };
 typedef struct {
-    int count;
-    const char *lines[MOST_LINES_AHEAD];
+    size_t count;
+    const char *lines[MOST_LINES_AHEAD + LINES_AT_ONCE];
 } Ahead;
 
+/* Lists whole vectors of addresses, and then counts only those that are wanted. */
 INLINE void ahead_add(Ahead *ahead, const void *start, size_t bytes) {
+    typedef uintptr_t Lines __attribute__((vector_size(LINES_AT_ONCE * sizeof(uintptr_t))));
     const size_t line = (size_t)WORDS_PER_LINE * WORD;
-    int count = ahead->count;
-    for (size_t at = 0; at < bytes && count < MOST_LINES_AHEAD; at += line)
-        ahead->lines[count++] = (const char *)start + at;
-    ahead->count = count;
+    const size_t end = MIN(ahead->count + CEIL_DIV(bytes, line), MOST_LINES_AHEAD);
+    Lines lines = (uintptr_t)start + (Lines){0, 1, 2, 3} * line;
+    for (size_t i = ahead->count; i < end; i += LINES_AT_ONCE, lines += LINES_AT_ONCE * line)
+        memcpy(&ahead->lines[i], &lines, sizeof lines);
+    ahead->count = end;
 }
 
 INLINE void ahead_add_matrix(Ahead *ahead, Matrix matrix) {
