@@ -15,14 +15,16 @@ static void panels_are_one_of_its_layouts(void **state) {
         for (int j = 0; j < COLUMNS; j++)
             panels[j / PANEL][k][j % PANEL] = (float)random_normal(&random);
     }
-    OnednnShape shape = {TYPE_F32, ROWS, DEPTH, COLUMNS, STRIDE, STRIDE};
-    assert_true(onednn_multiply(*state, 0, shape, a, panels, sums[0]));
+    for (int add = 0; add < 2; add++) {
+        OnednnShape shape = {TYPE_F32, ROWS, DEPTH, COLUMNS, STRIDE, STRIDE, add};
+        assert_true(onednn_multiply(*state, 0, shape, a, panels, sums[0]));
+    }
     for (int i = 0; i < ROWS; i++)
         for (int j = 0; j < COLUMNS; j++) {
             double sum = 0;
             for (int k = 0; k < DEPTH; k++)
                 sum += a[i][k] * panels[j / PANEL][k][j % PANEL];
-            assert_near(sums[i][j], sum, 1e-4);
+            assert_near(sums[i][j], 2 * sum, 1e-4);
         }
 }
 

@@ -17,7 +17,7 @@ typedef struct Plan {
 
 struct Onednn {
     dnnl_engine_t engine;
-    dnnl_primitive_attr_t attributes;
+    dnnl_primitive_attr_t attributes[2]; /* for storing the sums, and for adding to them */
     int parts;
     Plan *plans[]; /* of each part */
 };
@@ -28,26 +28,28 @@ struct Onednn {
 #define describe_by_tag dnnl_memory_desc_create_with_tag
 #define DESCRIPTOR(descriptor) (descriptor)
 #define forget_descriptor dnnl_memory_desc_destroy
+#define append_sum(then) dnnl_post_ops_append_sum(then, 1, 0, dnnl_data_type_undef)
 
-static dnnl_status_t describe_product(const Onednn *onednn, const dnnl_memory_desc_t *operands,
+static dnnl_status_t describe_product(dnnl_engine_t engine, const_dnnl_primitive_attr_t attributes,
+                                      const dnnl_memory_desc_t *operands,
                                       dnnl_primitive_desc_t *product) {
-    return dnnl_matmul_primitive_desc_create(product, onednn->engine, operands[A], operands[B],
-                                             NULL, operands[SUMS], onednn->attributes);
+    return dnnl_matmul_primitive_desc_create(product, engine, operands[A], operands[B], NULL,
+                                             operands[SUMS], attributes);
 }
 #else
 #define describe_by_strides dnnl_memory_desc_init_by_strides
 #define describe_by_tag dnnl_memory_desc_init_by_tag
 #define DESCRIPTOR(descriptor) (&(descriptor))
 #define forget_descriptor(descriptor) (void)(descriptor)
+#define append_sum(then) dnnl_post_ops_append_sum(then, 1)
 
-static dnnl_status_t describe_product(const Onednn *onednn, const dnnl_memory_desc_t *operands,
+static dnnl_status_t describe_product(dnnl_engine_t engine, const_dnnl_primitive_attr_t attributes,
+                                      const dnnl_memory_desc_t *operands,
                                       dnnl_primitive_desc_t *product) {
     dnnl_matmul_desc_t matmul;
     dnnl_status_t status =
         dnnl_matmul_desc_init(&matmul, &operands[A], &operands[B], NULL, &operands[SUMS]);
-    return status ? status
-                  : dnnl_primitive_desc_create(product, &matmul, onednn->attributes, onednn->engine,
-                                               NULL);
+    return status ? status : dnnl_primitive_desc_create(product, &matmul, attributes, engine, NULL);
 }
 #endif
 
@@ -56,14 +58,24 @@ bool onednn_has_amx(void) {
            dnnl_cpu_isa_avx512_core_amx;
 }
 
+static bool make_attributes(bool add, dnnl_primitive_attr_t *attributes) {
+    dnnl_post_ops_t then = NULL;
+    bool made = !dnnl_primitive_attr_create(attributes) &&
+                !dnnl_primitive_attr_set_scratchpad_mode(*attributes, dnnl_scratchpad_mode_user) &&
+                !dnnl_post_ops_create(&then) && !(add && append_sum(then)) &&
+                !dnnl_primitive_attr_set_post_ops(*attributes, then);
+    dnnl_post_ops_destroy(then);
+    return made;
+}
+
 Onednn *onednn_open(int parts) {
     Onednn *onednn = calloc(1, sizeof *onednn + (size_t)parts * sizeof(Plan *));
     if (!onednn)
         return NULL;
     onednn->parts = parts;
     if (dnnl_engine_create(&onednn->engine, dnnl_cpu, 0) ||
-        dnnl_primitive_attr_create(&onednn->attributes) ||
-        dnnl_primitive_attr_set_scratchpad_mode(onednn->attributes, dnnl_scratchpad_mode_user)) {
+        !make_attributes(false, &onednn->attributes[0]) ||
+        !make_attributes(true, &onednn->attributes[1])) {
         onednn_close(onednn);
         return NULL;
     }
@@ -82,7 +94,8 @@ void onednn_close(Onednn *onednn) {
             dnnl_stream_destroy(plan->stream);
             free(plan);
         }
-    dnnl_primitive_attr_destroy(onednn->attributes);
+    dnnl_primitive_attr_destroy(onednn->attributes[0]);
+    dnnl_primitive_attr_destroy(onednn->attributes[1]);
     dnnl_engine_destroy(onednn->engine);
     free(onednn);
 }
@@ -104,7 +117,9 @@ static void make_primitive(const Onednn *onednn, Plan *plan) {
     dnnl_primitive_desc_t product = NULL;
     omp_set_num_threads(1); /* oneDNN plans for the team that it sees; this ends with our task */
     bool ready =
-        describe_operands(plan->shape, operands) && !describe_product(onednn, operands, &product) &&
+        describe_operands(plan->shape, operands) &&
+        !describe_product(onednn->engine, onednn->attributes[plan->shape.add], operands,
+                          &product) &&
         !dnnl_stream_create(&plan->stream, onednn->engine, dnnl_stream_default_flags) &&
         !dnnl_memory_create(&plan->memories[SCRATCHPAD],
                             dnnl_primitive_desc_query_md(product, dnnl_query_scratchpad_md, 0),

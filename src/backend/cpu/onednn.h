@@ -20,10 +20,11 @@ typedef struct {
     ElementType type; /* of A and B */
     int rows, depth, columns;
     int a_stride, sums_stride; /* in elements */
+    int add; /* to the sums; an int, so that the struct has no padding to compare */
 } OnednnShape;
 
-/* sums = A B, in fp32, with B in AVX-512's panels of 64 columns. False, with nothing done, if
- * oneDNN has no such product. */
+/* sums = A B or sums += A B, in fp32, with B in AVX-512's panels of 64 columns. False, with nothing
+ * done, if oneDNN has no such product. */
 bool onednn_multiply(Onednn *onednn, int part, OnednnShape shape, const void *a, const void *b,
                      float *sums);
 
