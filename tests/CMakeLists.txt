@@ -15,3 +15,9 @@ foreach(source ${test_sources})
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT PITH_COMMAND=${CMAKE_BINARY_DIR}/pith SKIP_RETURN_CODE 77 TIMEOUT 600)
 endforeach()
+
+# The C halves of the comparison with PyTorch.
+foreach(name print_features take_steps)
+  add_executable(${name} parity/${name}.c)
+  target_link_libraries(${name} PRIVATE test_support)
+endforeach()
