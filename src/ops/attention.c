@@ -78,6 +78,7 @@ static void head_forward(const Head *h) {
 }
 
 void reference_attention_forward(const Op *op, int images) {
+#pragma omp parallel for if (images > 4)
     for (int i = 0; i < images * op->heads; i++) {
         Head head = head_of(op, i / op->heads, i % op->heads);
         head_forward(&head);
@@ -141,6 +142,7 @@ static void head_backward(const Head *h) {
 }
 
 void reference_attention_backward(const Op *op, int images) {
+#pragma omp parallel for if (images > 4)
     for (int i = 0; i < images * op->heads; i++) {
         Head head = head_of(op, i / op->heads, i % op->heads);
         head_backward(&head);

@@ -45,10 +45,11 @@ static int mismatches(const char *what, const char *how, const Snapshot *actual,
         const void *got = actual->contents[b], *wanted = expected->contents[b];
         size_t at = 0;
         double error = buffer->is_result ? error_of(buffer, got, wanted, &at) : 0;
-        if (error <= (buffer->type == TYPE_I32 ? 0 : tolerance))
+        const double allowed = buffer->type == TYPE_I32 ? 0 : tolerance * buffer->slack;
+        if (error <= allowed)
             continue;
         print_error("%s, %s, %s: %s is off by %.2g (allowed %.2g); [%zu] is %g, not %g\n",
-                    actual->rig->backend->name, what, how, buffer->name, error, tolerance, at,
+                    actual->rig->backend->name, what, how, buffer->name, error, allowed, at,
                     value_at(buffer, got, at), value_at(buffer, wanted, at));
         count++;
     }

@@ -21,8 +21,9 @@ enum {
     IMPORTANCE = 1 << 13,
     SMOOTHED = 1 << 14,
     UNLABELLED = 1 << 15,
-    TIES = 1 << 16,  /* equal, infinite and NaN scores */
-    LARGE = 1 << 17, /* only a GPU needs so much to reach all of its paths */
+    TIES = 1 << 16,      /* equal, infinite and NaN scores */
+    PROJECTED = 1 << 17, /* q, k and v come from a linear layer */
+    LARGE = 1 << 18,     /* only a GPU needs so much to reach all of its paths */
 };
 
 /* A whole small transformer, for what a back end fuses across operations. */

@@ -11,6 +11,10 @@ static ElementType activations(const Rig *rig, const OpCase *c) {
     return c->flags & ALWAYS_F32 ? TYPE_F32 : rig->backend->activations;
 }
 
+static Tensor *inner(Rig *rig, ElementType type, int tokens, int width) {
+    return rig_inner(rig, "inner tensor", shape(type, tokens, width, true));
+}
+
 static Tensor *main_input(Rig *rig, const OpCase *c, ElementType type, int width) {
     Tensor *in =
         rig_input(rig, "input", shape(type, c->tokens, width, !(c->flags & NO_INPUT_GRAD)));
@@ -143,7 +147,14 @@ static void norm_case(Rig *rig, const OpCase *c) {
 
 static void attention_case(Rig *rig, const OpCase *c) {
     const int width = c->width * c->size, queries = c->queries ? c->queries : c->tokens;
-    Tensor *qkv = main_input(rig, c, activations(rig, c), 3 * width);
+    Tensor *in = main_input(rig, c, activations(rig, c), c->flags & PROJECTED ? 16 : 3 * width);
+    Tensor *qkv = in;
+    if (c->flags & PROJECTED)
+        add_linear(rig, in, qkv = inner(rig, in->type, c->tokens, 3 * width));
+    /* In a saturated softmax, dp - sum(p dp) nearly cancels. The GPU takes that sum from the
+     * rounded output, as FlashAttention does, so little of the difference is left. */
+    if (c->flags & HUGE_VALUES && in->type == TYPE_BF16 && !rig->backend->shares_host_memory)
+        rig_find(rig, in->grad)->slack = 10;
     add_attention(rig, c, qkv, rig_output(rig, "output", shape(qkv->type, queries, width, true)));
 }
 
@@ -177,10 +188,6 @@ static void objective_case(Rig *rig, const OpCase *c) {
         op.in[OBJECTIVE_IN_WEIGHT] = rig_input(rig, "weight", shape(TYPE_F32, 1, 1, false));
     op.out[0] = rig_output(rig, "objective", shape(TYPE_F32, 1, 1, false));
     rig_add(rig, op);
-}
-
-static Tensor *inner(Rig *rig, ElementType type, int tokens, int width) {
-    return rig_inner(rig, "inner tensor", shape(type, tokens, width, true));
 }
 
 /* Adds `branch` to the stream, and returns the normed sum. */

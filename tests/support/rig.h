@@ -17,6 +17,7 @@ typedef struct {
     size_t bytes;
     void *device;
     void *start;    /* on the host: what rig_reset puts there */
+    double slack;   /* a factor on the tolerance */
     bool is_result; /* to be compared */
 } RigBuffer;
 

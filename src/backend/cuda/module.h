@@ -6,12 +6,15 @@
 
 #define CUDA_MODULE_FILE "libpith-cuda.so"
 
-/* The module links nothing of the library's, so it is handed the way to set the message. */
-typedef void (*ErrorSetter)(const char *format, ...) PRINTF_LIKE(1);
+/* The module links nothing of the library's, so it is handed the little that it calls. */
+typedef struct {
+    void (*error_set)(const char *format, ...) PRINTF_LIKE(1);
+    void (*run_passes)(Backend *backend, const Op *ops, int count, int images);
+} CudaHost;
 
 typedef struct {
     const char *version; /* the two share structs, so they must be of one version */
-    pith_status (*open)(pith_precision precision, ErrorSetter set_error, Backend **backend);
+    pith_status (*open)(pith_precision precision, CudaHost host, Backend **backend);
 } CudaModule;
 
 /* The one symbol that the module exports. */

@@ -17,5 +17,5 @@ pith_status cuda_open(pith_precision precision, Backend **backend) {
     if (!module || strcmp(module->version, PITH_VERSION) != 0)
         return FAIL(PITH_UNSUPPORTED,
                     "--device cuda: " CUDA_MODULE_FILE " is of another version; build it again");
-    return module->open(precision, error_set, backend);
+    return module->open(precision, (CudaHost){error_set, backend_run_passes}, backend);
 }

@@ -1,0 +1,147 @@
+/* Opening the GPU, and its memory. */
+#include <cstdio>
+#include <cstdlib>
+
+#include "backend/cuda/passes.cuh"
+
+namespace {
+
+pith_status report(Device &device) {
+    if (!device.failure)
+        return PITH_OK;
+    device.host.error_set("--device cuda: %s; check the GPU with nvidia-smi, or use --device cpu",
+                          device.failure);
+    return PITH_UNSUPPORTED;
+}
+
+pith_status allocate(Backend *backend, MemoryKind kind, size_t bytes, void **memory) {
+    Device &device = device_of(backend);
+    *memory = nullptr;
+    bytes = MAX(bytes, 1);
+    const cudaError_t error =
+        kind == MEMORY_DEVICE ? cudaMalloc(memory, bytes) : cudaMallocHost(memory, bytes);
+    if (error == cudaErrorMemoryAllocation) {
+        cudaGetLastError(); /* or cuBLASLt would take it for its own */
+        device.host.error_set("out of %s: %.0f MB more were needed; close other programs or "
+                              "lower --size",
+                              kind == MEMORY_DEVICE ? "GPU memory" : "memory", bytes / 1e6);
+        return PITH_NO_MEMORY;
+    }
+    check(device, error);
+    if (error != cudaSuccess)
+        return report(device);
+    if (kind == MEMORY_DEVICE)
+        check(device, cudaMemsetAsync(*memory, 0, bytes, device.stream));
+    else
+        memset(*memory, 0, bytes);
+    return PITH_OK;
+}
+
+void release(Backend *backend, MemoryKind kind, void *memory, size_t) {
+    Device &device = device_of(backend);
+    check(device, cudaStreamSynchronize(device.stream));
+    check(device, kind == MEMORY_DEVICE ? cudaFree(memory) : cudaFreeHost(memory));
+}
+
+void upload(Backend *backend, void *to, const void *host, size_t bytes) {
+    Device &device = device_of(backend);
+    check(device, cudaMemcpyAsync(to, host, bytes, cudaMemcpyHostToDevice, device.stream));
+}
+
+pith_status download(Backend *backend, void *host, const void *from, size_t bytes) {
+    Device &device = device_of(backend);
+    check(device, cudaMemcpyAsync(host, from, bytes, cudaMemcpyDeviceToHost, device.stream));
+    check(device, cudaStreamSynchronize(device.stream));
+    return report(device);
+}
+
+void close_device(Backend *backend) {
+    Device *device = &device_of(backend);
+    if (device->workspace)
+        release(backend, MEMORY_DEVICE, device->workspace, WORKSPACE_BYTES);
+    if (device->blas)
+        cublasLtDestroy(device->blas);
+    if (device->stream)
+        cudaStreamDestroy(device->stream);
+    free(device);
+}
+
+void fill_table(Backend &table) {
+    Kernels *kernels = table.kernels;
+    kernels[OP_PATCHES] = {patches_forward};
+    kernels[OP_LINEAR] = {linear_forward, linear_backward};
+    kernels[OP_MLP] = {mlp_forward, mlp_backward, mlp_memory};
+    kernels[OP_EMBED] = {embed_forward, embed_backward};
+    kernels[OP_NORM] = {norm_forward, norm_backward};
+    kernels[OP_ATTENTION] = {attention_forward, attention_backward, attention_memory};
+    kernels[OP_CLASS_ATTENTION] = {class_attention_forward, nullptr, class_attention_memory};
+    kernels[OP_RANK] = {rank_forward};
+    kernels[OP_GATHER] = {gather_forward, gather_backward};
+    kernels[OP_CROSS_ENTROPY] = {cross_entropy_forward, cross_entropy_backward};
+    kernels[OP_CLASS_LOGIT] = {class_logit_forward, class_logit_backward};
+    table.allocate = allocate;
+    table.release = release;
+    table.upload = upload;
+    table.download = download;
+    table.packed_bytes = packed_bytes;
+    table.pack = pack;
+    table.adamw = adamw;
+    table.run = run;
+    table.forget = forget;
+    table.close = close_device;
+}
+
+/* Asked only which of the module's codes the driver chose. */
+__global__ void probe() {}
+
+pith_status start(Device &device) {
+    cudaDeviceProp properties = {};
+    cudaFuncAttributes code = {};
+    const cudaError_t found = cudaGetDeviceProperties(&properties, 0);
+    if (found != cudaSuccess || properties.major < 8) {
+        device.host.error_set("--device cuda: %s; it needs an NVIDIA GPU of 2020 (Ampere) or "
+                              "later and a driver for CUDA %d, or use --device cpu",
+                              found == cudaSuccess ? "the GPU is too old"
+                                                   : "no usable GPU was found",
+                              CUDART_VERSION / 1000);
+        return PITH_UNSUPPORTED;
+    }
+    snprintf(device.name, sizeof device.name, "cuda, %.50s", properties.name);
+    device.multiprocessors = properties.multiProcessorCount;
+    check(device, cudaFuncGetAttributes(&code, probe));
+    device.is_hopper = code.ptxVersion == 90;
+    check(device, cudaStreamCreateWithFlags(&device.stream, cudaStreamNonBlocking));
+    if (!device.failure && cublasLtCreate(&device.blas) != CUBLAS_STATUS_SUCCESS)
+        device.failure = "cuBLASLt cannot start";
+    TRY(report(device));
+    TRY(allocate(&device, MEMORY_DEVICE, WORKSPACE_BYTES, &device.workspace));
+
+    /* A run holds its weights and up to three programs: for training, validation and importance. */
+    size_t free_bytes = 0, total_bytes = 0;
+    check(device, cudaMemGetInfo(&free_bytes, &total_bytes));
+    device.workspace_budget = free_bytes / 4;
+    device.most_images = 256;
+    return report(device);
+}
+
+pith_status open_device(pith_precision precision, CudaHost host, Backend **backend) {
+    auto *device = static_cast<Device *>(calloc(1, sizeof(Device)));
+    *backend = nullptr;
+    if (!device) {
+        host.error_set("out of memory");
+        return PITH_NO_MEMORY;
+    }
+    device->host = host;
+    device->activations = precision == PITH_PRECISION_FP32 ? TYPE_F32 : TYPE_BF16;
+    fill_table(*device);
+    const pith_status status = start(*device);
+    if (status == PITH_OK)
+        *backend = device;
+    else
+        close_device(device);
+    return status;
+}
+
+} // namespace
+
+const CudaModule pith_cuda_module = {PITH_VERSION, open_device};
