@@ -6,28 +6,13 @@ import numpy as np
 import pytest
 import torch
 from conftest import BUILD, run_pith
+from pytorch_recipe import parameter_groups
 from safetensors.torch import load_file, save_file
 from twin import Twin
 
 RATE, SIZE = 2e-5, 112
+LAYER_DECAY, WEIGHT_DECAY = 0.9, 0.05  # as in take_steps.c
 VIT_S, DINOV2 = "timm/vit_small_patch16_224.augreg_in21k_ft_in1k", "facebook/dinov2-small"
-
-
-def adamw_for(vit):
-    """With the layer decay and weight decay of take_steps.c."""
-    depth, groups = len(vit.blocks), []
-    for name, weight in vit.named_parameters():
-        part, _, rest = name.partition(".")
-        layer = (
-            int(rest.split(".")[0]) + 1
-            if part == "blocks"
-            else (depth + 1) * (part in ("norm", "head"))
-        )
-        decays = name.endswith("weight") and weight.dim() > 1
-        groups.append(
-            dict(params=[weight], lr=RATE * 0.9 ** (depth + 1 - layer), weight_decay=0.05 * decays)
-        )
-    return torch.optim.AdamW(groups)
 
 
 def relative(ours, theirs):
@@ -81,7 +66,10 @@ def test_steps(checkpoint, mask, assign, dense_blocks, data, images, tmp_path):
 
     weights = dict(twin.vit.named_parameters())
     before = {name: weight.detach().clone() for name, weight in weights.items()}
-    optimiser, losses = adamw_for(twin.vit), []
+    optimiser, losses = (
+        torch.optim.AdamW(parameter_groups(twin.vit, RATE, LAYER_DECAY, WEIGHT_DECAY)),
+        [],
+    )
     for step in range(steps):
         loss = torch.nn.functional.cross_entropy(twin(pixels), labels, label_smoothing=0.1)
         loss.backward()

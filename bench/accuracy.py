@@ -1,0 +1,90 @@
+#!/usr/bin/env python3
+"""Test accuracy of the default CP-ViT, of `--graph dense`, and of PyTorch with the same recipe.
+
+    bench/accuracy.py flowers/ busi/ [--device cuda --jobs 4]
+
+For each seed, all three get the same split: 15% of the training images for validation and, if the
+data set has no test/, 20% for the test. Prints a table of means, and paired 95% intervals.
+"""
+
+import argparse
+import json
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from scipy.stats import ttest_rel
+
+HERE = Path(__file__).parent
+
+
+def lay_out_split(data: Path, seed: int, folder: Path) -> None:
+    has_test = (data / "test").is_dir()
+    for source in sorted((data / "train" if has_test else data).iterdir()):
+        files = sorted(source.iterdir())
+        random.Random(seed).shuffle(files)
+        tested = 0 if has_test else round(0.2 * len(files))
+        held_out = tested + round(0.15 * (len(files) - tested))
+        for index, file in enumerate(files):
+            part = "test" if index < tested else "val" if index < held_out else "train"
+            (folder / part / source.name).mkdir(parents=True, exist_ok=True)
+            (folder / part / source.name / file.name).symlink_to(file.resolve())
+    if has_test:
+        (folder / "test").symlink_to((data / "test").resolve())
+
+
+def accuracy_of(*command: object) -> float:
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return 100 * float(json.loads(done.stdout.splitlines()[-1])["test_accuracy"])
+
+
+def run_seed(args: argparse.Namespace, data: Path, seed: int) -> list[float]:
+    with tempfile.TemporaryDirectory() as name:
+        split, run = Path(name, "data"), Path(name, "run")
+        lay_out_split(data, seed, split)
+        train = [args.pith, "train", split, "--out", run, "--overwrite", "--json"]
+        train += ["--seed", seed, "--device", args.device, *args.options.split()]
+        peer = [sys.executable, HERE / "pytorch_recipe.py", split, run / "options.json"]
+        commands = (train, [*train, "--graph", "dense"], [*peer, args.device])
+        accuracies = [accuracy_of(*command) for command in commands]
+    print(data.name, seed, accuracies, file=sys.stderr)
+    return accuracies
+
+
+def difference(ours: list[float], theirs: list[float]) -> str:
+    low, high = ttest_rel(ours, theirs).confidence_interval()
+    return f"{statistics.mean(ours) - statistics.mean(theirs):+.1f} ({low:+.1f} to {high:+.1f})"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("data", nargs="+", type=Path)
+    parser.add_argument("--pith", default=HERE.parent / "build/pith")
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--jobs", type=int, default=1, help="seeds that run at once")
+    parser.add_argument("--options", default="", help="more options for pith train")
+    args = parser.parse_args()
+
+    print("| Data | CP-ViT | Dense | PyTorch | CP-ViT less dense | Dense less PyTorch |")
+    print("|---|--:|--:|--:|--:|--:|")
+    with ThreadPoolExecutor(args.jobs) as pool:
+        seeds = range(1, args.seeds + 1)
+        runs = [[pool.submit(run_seed, args, data, seed) for seed in seeds] for data in args.data]
+        for data, futures in zip(args.data, runs, strict=True):
+            columns = [list(column) for column in zip(*(f.result() for f in futures), strict=True)]
+            cells = [f"{statistics.mean(c):.1f} ± {statistics.stdev(c):.1f}" for c in columns]
+            cells += [difference(*columns[:2]), difference(*columns[1:])]
+            print(f"| {data.name} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
