@@ -58,7 +58,7 @@ class Run:
         self.options, self.device = options, device
         size = (options.get("height", 224), options.get("width", 224))
         plain = [transforms.Resize(size, BICUBIC), transforms.PILToTensor()]
-        light = [light_crop, transforms.RandomHorizontalFlip(), *plain]
+        light = [light_crop, *plain]
         self.parts = {
             part: ImageFolder(data / part, transforms.Compose(plain))
             for part in ("train", "val", "test")

@@ -19,7 +19,7 @@ typedef enum {
 typedef enum {
     PITH_AUGMENT_DEFAULT,
     PITH_AUGMENT_NONE,
-    PITH_AUGMENT_LIGHT, /* a crop that keeps most of the image, and a mirror */
+    PITH_AUGMENT_LIGHT, /* a crop that keeps most of the image */
     PITH_AUGMENT_CROPS, /* ImageNet's random resized crop, and a mirror */
 } pith_augment;
 

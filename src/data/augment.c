@@ -48,8 +48,9 @@ static Box random_resized_crop(Random *random, int height, int width) {
 }
 
 View augment_view(pith_augment augment, Random *random, int height, int width) {
-    View view = {.mirror = random_below(random, 2)};
-    view.box = augment == PITH_AUGMENT_LIGHT ? light_crop(random, height, width)
-                                             : random_resized_crop(random, height, width);
-    return view;
+    /* The default never mirrors: that would change the class of a digit, or of a left lung. */
+    if (augment == PITH_AUGMENT_LIGHT)
+        return (View){.box = light_crop(random, height, width)};
+    bool mirror = random_below(random, 2);
+    return (View){.box = random_resized_crop(random, height, width), .mirror = mirror};
 }

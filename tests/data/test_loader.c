@@ -118,13 +118,14 @@ static void crops_stay_inside_and_within_their_ranges(void **state) {
         assert_true(columns > 0 && view.box.left >= 0 && view.box.right <= width + 1e-9);
         mirrored += view.mirror;
         if (light) {
+            assert_false(view.mirror);
             assert_near(rows * columns / (height * width), 0.8, 0.2 + 1e-9);
             assert_near(log(columns / width * height / rows), 0, log(4.0 / 3) + 1e-9);
         } else {
             assert_true(rows <= columns * 4 / 3 + 1.2 && columns <= rows * 4 / 3 + 1.2);
         }
     }
-    assert_near((double)mirrored / TRIALS, 0.5, 0.03);
+    assert_near((double)mirrored / (TRIALS / 2.0), 0.5, 0.03);
 }
 
 static void each_epoch_visits_all_in_a_new_order(void **state) {
