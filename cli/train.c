@@ -27,7 +27,7 @@ static const Option DATA[] = {
     {"--test", "FRACTION|PATH", read_holdout, &train.test, "test images (default: test/, or none)"},
     {"--limit", "N", read_large_count, &train.limit, "use at most N images of each split"},
     {"--augment", "none|light|crops", read_choice, &train.augment,
-     "a mirror with a light crop, or with ImageNet's crops"},
+     "a light crop (default), or ImageNet's crops and a mirror"},
     {0},
 };
 
@@ -90,10 +90,10 @@ static void print_epoch(const pith_epoch *epoch) {
 }
 
 static void on_epoch(void *user, const pith_epoch *epoch) {
-    if (shared.json)
-        print_json(epoch_json(epoch));
-    else
+    if (!shared.json)
         print_epoch(epoch);
+    else if (epoch->epoch > 0) /* scripts count on a line for each of --epochs */
+        print_json(epoch_json(epoch));
 }
 
 static json_t *accuracy_json(const pith_scores *scores) {

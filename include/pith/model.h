@@ -82,7 +82,7 @@ typedef struct {
     double auroc;       /* one against the rest, the mean over those classes; NaN with only one */
     double loss;        /* the mean cross-entropy */
     double *recall;     /* for each class; NaN for one without images */
-    int64_t *confusion; /* classes x classes; a row is a true class */
+    int64_t *confusion; /* classes x classes; a row is a true class. NULL past 2,048 */
 } pith_scores;
 
 /* Scores the model on `data`'s test folder or, without one, on all of it. Images that the model

@@ -66,7 +66,7 @@ static const char *text_of(Arena *arena, const json_t *value) {
 static pith_status list_settings(Arena *arena, json_t *object, const Network *network,
                                  Report *report) {
     Setting *list;
-    TRY_NEW(arena, list, json_object_size(object) + 1);
+    TRY_NEW(arena, list, json_object_size(object) + 2);
     report->settings = list;
     const char *name;
     json_t *value;
@@ -74,6 +74,8 @@ static pith_status list_settings(Arena *arena, json_t *object, const Network *ne
         list[report->setting_count].name = name;
         TRY_SET(list[report->setting_count++].value, text_of(arena, value));
     }
+    if (!json_object_get(object, "seed"))
+        list[report->setting_count++] = (Setting){"seed", "0"};
     bool is_bf16 = network->parameters.backend->activations == TYPE_BF16;
     list[report->setting_count++] = (Setting){"precision", is_bf16 ? "bf16" : "fp32"};
     return PITH_OK;

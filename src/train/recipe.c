@@ -77,6 +77,12 @@ pith_status recipe_choose_training(pith_train_options *options, const Model *mod
         bool delicate = recipe == &fine_tuning && model->shape.layer_scale;
         options->learning_rate = recipe->learning_rate * (delicate ? self_supervised_share : 1);
     }
+    if (is_wired(model)) { /* so that the run's record has them */
+        pith_wiring_options *wiring = &options->model.wiring;
+        wiring->mask = model->wiring.mask;
+        wiring->assign = model->wiring.assign;
+        default_to(&wiring->dense_blocks, model->wiring.dense_blocks);
+    }
     default_to(&options->warmup_epochs, recipe->warmup_share * options->epochs);
     default_to(&options->weight_decay, recipe->weight_decay);
     default_to(&options->label_smoothing, recipe->label_smoothing);

@@ -62,6 +62,7 @@ static void train_prints_its_epochs_then_a_summary(void **state) {
     size_t lines = json_array_size(training);
     const json_t *epoch = json_array_get(training, lines - 2);
     const json_t *summary = json_array_get(training, lines - 1);
+    assert_int_equal(lines, 3);
     expect_json(epoch, "epoch", "2");
     assert_true(number_at(epoch, "loss") > 0 && number_at(epoch, "images_per_s") > 0);
     assert_true(number_at(epoch, "val_accuracy") <= number_at(summary, "val_accuracy"));
