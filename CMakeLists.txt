@@ -40,11 +40,12 @@ target_compile_definitions(pith_library PRIVATE PITH_VERSION="${PROJECT_VERSION}
 target_link_libraries(pith_library
   PUBLIC OpenMP::OpenMP_C PkgConfig::JANSSON PkgConfig::FORMATS m ${CMAKE_DL_LIBS})
 
-foreach(part src/backend/cpu src/backend/cuda cli)
-  if(EXISTS ${CMAKE_SOURCE_DIR}/${part}/build.cmake)
-    include(${part}/build.cmake)
-  endif()
-endforeach()
+include(src/backend/cpu/build.cmake)
+include(src/backend/cuda/build.cmake)
+include(cli/build.cmake)
+
+add_executable(classify examples/classify.c)
+target_link_libraries(classify PRIVATE pith_library)
 
 if(PITH_TESTS)
   enable_testing()

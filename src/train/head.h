@@ -1,5 +1,5 @@
 /* Fitting a new head on frozen features. It costs a third of an epoch and saves several, and it
- * keeps the first steps of fine-tuning from wrecking the features (Kumar et al., 2022). */
+ * keeps the first steps of fine-tuning from wrecking the features. */
 #ifndef PITH_TRAIN_HEAD_H
 #define PITH_TRAIN_HEAD_H
 
