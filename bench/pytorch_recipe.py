@@ -22,7 +22,7 @@ from torchvision import transforms
 from torchvision.datasets import ImageFolder
 
 BICUBIC = transforms.InterpolationMode.BICUBIC
-HEAD_RATE, HEAD_DECAY, HEAD_BATCH, HEAD_STEPS, HEAD_EPOCHS = 0.01, 3.0, 256, 200, 10
+HEAD_RATE, HEAD_BATCH, HEAD_STEPS, HEAD_EPOCHS = 0.01, 256, 200, 10
 
 
 def rate_share(step: int, warmup: int, steps: int) -> float:
@@ -103,7 +103,9 @@ class Run:
         for weight in head.parameters():
             torch.nn.init.zeros_(weight)
         groups = [{"params": [head.weight]}, {"params": [head.bias], "weight_decay": 0}]
-        optimiser = torch.optim.AdamW(groups, HEAD_RATE, weight_decay=HEAD_DECAY)
+        optimiser = torch.optim.AdamW(
+            groups, HEAD_RATE, weight_decay=min(30, 340 / len(labels) ** 0.5)
+        )
         steps = math.ceil(len(labels) / HEAD_BATCH)
         epochs = max(HEAD_EPOCHS, math.ceil(HEAD_STEPS / steps))
         schedule = self.schedule(optimiser, 0, epochs * steps)
@@ -143,10 +145,11 @@ class Run:
             self.model, options["lr"], options["layer-decay"], options["weight-decay"]
         )
         optimiser = torch.optim.AdamW(groups, fused=True)
-        warmup = round(options["warmup"] * steps)
-        schedule = self.schedule(optimiser, warmup, options["epochs"] * steps)
         best = self.snapshot()
-        for _ in range(options["epochs"]):
+        epochs = options.get("epochs", 2 if best[0][0] >= 0.9 else 5)
+        warmup = round(options.get("warmup", 0.1 * epochs) * steps)
+        schedule = self.schedule(optimiser, warmup, epochs * steps)
+        for _ in range(epochs):
             batches = [b.tolist() for b in torch.randperm(len(self.augmented)).tensor_split(steps)]
             for pixels, labels in self.loader(self.augmented, batch_sampler=batches):
                 loss = self.loss(self.model.head(self.features(pixels)), labels.to(self.device))

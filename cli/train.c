@@ -34,7 +34,8 @@ static const Option DATA[] = {
 static const Option RECIPE[] = {
     {"--recipe", "default|paper", read_choice_from_0, &train.recipe,
      "ours, or every setting as CP-ViT was published"},
-    {"--epochs", "N", read_count, &train.epochs, "passes over the training images"},
+    {"--epochs", "N", read_count, &train.epochs,
+     "passes over the images (default 5, or 2 if the task is easy)"},
     {"--lr", "RATE", read_positive, &train.learning_rate, "the learning rate at its peak"},
     {"--warmup", "EPOCHS", read_optional, &train.warmup_epochs, "the time to reach that peak"},
     {"--weight-decay", "X", read_optional, &train.weight_decay, "AdamW's"},

@@ -8,7 +8,7 @@
 #include "model/model.h"
 
 /* The graph that a run draws when it names none. */
-enum { DEFAULT_NODES = 40, DEFAULT_CORE = 20 };
+enum { DEFAULT_NODES = 30, DEFAULT_CORE = 10 };
 
 /* Rewires the model as the options ask, and leaves what they do not name as it is. Nodes and core
  * of 0 mean the default graph, which is trimmed to fit. */

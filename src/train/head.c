@@ -9,7 +9,12 @@
 #include "train/schedule.h"
 
 enum { BATCH = 256, FEWEST_STEPS = 200, FEWEST_EPOCHS = 10 };
-static const double rate = 0.01, weight_decay = 3;
+static const double rate = 0.01;
+
+/* Strong on few images: a head that fits them all leaves fine-tuning no gradient to learn from. */
+static double weight_decay(int images) {
+    return fmin(30, 340 / sqrt(images));
+}
 
 typedef struct {
     int width, classes;
@@ -106,8 +111,8 @@ static pith_status descend(HeadFit *fit, Samples train, const HeadOptions *optio
             TRY(run_batch(fit, train, options->class_weights, order + first,
                           step_start(train.count, steps, i + 1) - first, rows, loss));
             int64_t taken = (int64_t)epoch * steps + i;
-            AdamwStep step =
-                adamw_step(schedule_rate(&schedule, taken), weight_decay, 0, taken + 1);
+            AdamwStep step = adamw_step(schedule_rate(&schedule, taken), weight_decay(train.count),
+                                        0, taken + 1);
             parameters_step(&fit->parameters, &step);
         }
     }

@@ -12,12 +12,30 @@ typedef struct {
     double learning_rate, warmup_share, weight_decay, label_smoothing, layer_decay, clip;
 } Recipe;
 
-static const Recipe fine_tuning = {PITH_AUGMENT_LIGHT, 5, 16, 1e-4, 0.1, 0.05, 0.1, 0.8, 1};
+static const Recipe fine_tuning = {PITH_AUGMENT_LIGHT, 5, 16, 2e-4, 0.1, 0.05, 0.1, 0.8, 1};
 static const Recipe from_scratch = {PITH_AUGMENT_LIGHT, 30, 64, 5e-4, 0.1, 0.05, 0.1, 1, 1};
 static const Recipe paper = {PITH_AUGMENT_CROPS, 100, 64, 1e-4, 0.08, 0.01, 0.1, 1, 0};
 
 /* DINOv2 loses its features at the rate that suits supervised checkpoints. */
 static const double self_supervised_share = 0.25;
+
+/* Where frozen features already score this well, more epochs cost much and gain little. */
+static const double easy_accuracy = 0.9;
+enum { EASY_EPOCHS = 2 };
+
+static const Recipe *recipe_of(const pith_train_options *options) {
+    if (options->recipe == PITH_RECIPE_PAPER)
+        return &paper;
+    return options->model.arch ? &from_scratch : &fine_tuning;
+}
+
+RunLength recipe_length(const pith_train_options *options, const pith_epoch *head) {
+    const Recipe *recipe = recipe_of(options);
+    pith_optional warmup = options->warmup_epochs;
+    bool easy = head && head->val_balanced_accuracy >= easy_accuracy && !warmup.given;
+    int epochs = options->epochs ? options->epochs : easy ? EASY_EPOCHS : recipe->epochs;
+    return (RunLength){epochs, warmup.given ? warmup.value : recipe->warmup_share * epochs};
+}
 
 static void default_to(pith_optional *setting, double value) {
     if (!setting->given)
@@ -54,10 +72,11 @@ static pith_status check_range(const char *option, double value, double least, d
 }
 
 static pith_status check_ranges(const pith_train_options *options) {
-    TRY(check_range("--epochs", options->epochs, 1, MAX_EPOCHS));
+    RunLength length = recipe_length(options, NULL);
+    TRY(check_range("--epochs", length.epochs, 1, MAX_EPOCHS));
     TRY(check_range("--batch", options->batch, 1, MAX_BATCH));
     TRY(check_range("--lr", options->learning_rate, 0, 1e6));
-    TRY(check_range("--warmup", options->warmup_epochs.value, 0, options->epochs));
+    TRY(check_range("--warmup", length.warmup_epochs, 0, length.epochs));
     TRY(check_range("--weight-decay", options->weight_decay.value, 0, 100));
     TRY(check_range("--label-smoothing", options->label_smoothing.value, 0, 0.9));
     TRY(check_range("--layer-decay", options->layer_decay.value, 0, 1));
@@ -67,11 +86,8 @@ static pith_status check_ranges(const pith_train_options *options) {
 }
 
 pith_status recipe_choose_training(pith_train_options *options, const Model *model) {
-    const Recipe *recipe = options->recipe == PITH_RECIPE_PAPER ? &paper
-                           : options->model.arch                ? &from_scratch
-                                                                : &fine_tuning;
+    const Recipe *recipe = recipe_of(options);
     options->augment = options->augment ? options->augment : recipe->augment;
-    options->epochs = options->epochs ? options->epochs : recipe->epochs;
     options->batch = options->batch ? options->batch : recipe->batch;
     if (options->learning_rate == 0) {
         bool delicate = recipe == &fine_tuning && model->shape.layer_scale;
@@ -83,7 +99,6 @@ pith_status recipe_choose_training(pith_train_options *options, const Model *mod
         wiring->assign = model->wiring.assign;
         default_to(&wiring->dense_blocks, model->wiring.dense_blocks);
     }
-    default_to(&options->warmup_epochs, recipe->warmup_share * options->epochs);
     default_to(&options->weight_decay, recipe->weight_decay);
     default_to(&options->label_smoothing, recipe->label_smoothing);
     default_to(&options->layer_decay, recipe->layer_decay);

@@ -8,8 +8,16 @@
 /* Fills in the network to start from, and its wiring. */
 pith_status recipe_choose_model(pith_train_options *options);
 
-/* Fills in the other settings, some of which follow from the model, and checks their ranges. */
+/* Fills in the other settings but the length, some from the model, and checks their ranges. */
 pith_status recipe_choose_training(pith_train_options *options, const Model *model);
+
+typedef struct {
+    int epochs;
+    double warmup_epochs;
+} RunLength;
+
+/* `head` is the epoch that fitted the head. With NULL, this is the longest that the run can be. */
+RunLength recipe_length(const pith_train_options *options, const pith_epoch *head);
 
 /* Whether the head is first fitted on frozen features, as epoch 0. */
 bool recipe_fits_head(const pith_train_options *options);

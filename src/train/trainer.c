@@ -42,6 +42,17 @@ static void keep_patch_order(Trainer *trainer) {
                (size_t)model_patches(model) * sizeof(int));
 }
 
+/* The run's length may depend on how the head did, so this is repeated once that is known. */
+static void plan_epochs(Trainer *trainer) {
+    const pith_train_options *options = trainer->options;
+    bool has_head = recipe_fits_head(options) && trainer->state.history_count > 0;
+    RunLength length = recipe_length(options, has_head ? &trainer->state.history[0] : NULL);
+    trainer->epochs = options->head_only ? 0 : length.epochs;
+    trainer->schedule =
+        (Schedule){options->learning_rate, llround(length.warmup_epochs * trainer->steps),
+                   (int64_t)length.epochs * trainer->steps};
+}
+
 pith_status trainer_create(const TrainerParts *parts, Trainer *trainer) {
     const pith_train_options *options = &parts->settings->options;
     int images = parts->dataset->parts[PART_TRAIN].count;
@@ -52,10 +63,7 @@ pith_status trainer_create(const TrainerParts *parts, Trainer *trainer) {
         parts->monitor,
         parts->dataset,
         .state = {.epoch = !recipe_fits_head(options)},
-        .epochs = options->head_only ? 0 : options->epochs,
         .steps = steps,
-        .schedule = {options->learning_rate, llround(options->warmup_epochs.value * steps),
-                     (int64_t)options->epochs * steps},
         .began = parts->began,
         .saved_at = parts->began,
     };
@@ -64,6 +72,7 @@ pith_status trainer_create(const TrainerParts *parts, Trainer *trainer) {
     TRY(network_create(parts->backend, parts->model, &network, &trainer->network));
     parameters_decay_layers(&trainer->network.parameters, options->layer_decay.value);
 
+    plan_epochs(trainer);
     trainer->state.history_room = trainer->epochs + 1;
     TRY_NEW(&trainer->arena, trainer->state.history, trainer->state.history_room);
     if (assigns_by(parts->model, PITH_ASSIGN_SHARED))
@@ -86,6 +95,7 @@ void trainer_free(Trainer *trainer) {
 pith_status trainer_resume(Trainer *trainer) {
     TRY(state_read(trainer->options->out, &trainer->state, &trainer->network));
     trainer->before = trainer->state.seconds;
+    plan_epochs(trainer);
     return PITH_OK;
 }
 
@@ -150,9 +160,10 @@ static pith_status end_epoch(Trainer *trainer, pith_epoch epoch) {
         TRY(save_model(trainer));
     epoch.seconds = trainer_seconds(trainer);
     state->history[state->history_count++] = epoch;
+    plan_epochs(trainer);
 
     int patience = trainer->options->patience;
-    state->finished = epoch.epoch == trainer->epochs ||
+    state->finished = epoch.epoch >= trainer->epochs ||
                       (patience && epoch.epoch - trainer_best(trainer)->epoch >= patience);
     state->epoch++;
     state->step = 0;

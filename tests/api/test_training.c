@@ -58,6 +58,7 @@ static bool same_model(const char *a, const char *b) {
 
 static void a_run_learns_and_keeps_its_best_epoch(void **state) {
     pith_train_options options = tiny_run("learns");
+    options.epochs = 0; /* the head alone does well here, so the recipe takes two */
     Watch watch = {.calls_left = -1};
     pith_train_result result;
     assert_ok(train(&options, &watch, &result));
