@@ -8,38 +8,14 @@ are then timed one at a time, each right after Pith's run of the same job.
 """
 
 import argparse
-import json
 import multiprocessing
-import statistics
-import subprocess
-import time
-from collections.abc import Callable
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from multiprocessing.synchronize import RLock
 from typing import Any
 
-import timm
 import torch
-from torch._inductor import config as inductor
+from timing import Job, Step, peer_step, rate_of, run_pith, seconds_of
 from torch._inductor.runtime.benchmarking import benchmarker
-
-CLASSES = 100
-WARM_UP_SECONDS = 0.5  # as Pith's
-MASK_OPTIONS = ["--graph", "30,4", "--assign", "shared", "--dense-blocks", "0"]
-CONNECTION_RATIO = 0.3  # about that graph's
-
-Step = Callable[[], object]
-
-
-@dataclass(frozen=True)
-class Job:
-    name: str
-    kind: str
-    batch: int
-    target: float
-    masked: bool = False
-
 
 JOBS = [
     Job("Training, batch 256", "train", 256, 1.5),
@@ -50,42 +26,8 @@ JOBS = [
 
 
 def pith_rate(command: str, job: Job, steps: int) -> float:
-    line = [command, "bench", job.kind, "--device", "cuda", "--precision", "bf16", "--json"]
-    line += ["--batch", str(job.batch), "--steps", str(steps)]
-    line += MASK_OPTIONS if job.masked else []
-    output = subprocess.run(line, check=True, stdout=subprocess.PIPE, text=True).stdout
-    return float(json.loads(output.splitlines()[-1])["images_per_s"])
-
-
-def random_mask(tokens: int) -> torch.Tensor:
-    keep = (torch.rand(tokens, tokens) < CONNECTION_RATIO) | torch.eye(tokens, dtype=torch.bool)
-    return torch.zeros(tokens, tokens).masked_fill(~keep, -torch.inf).cuda()
-
-
-def peer_step(job: Job, compiled: bool) -> Step:
-    """A step on normalised pixels that are already on the GPU."""
-    model: Any = timm.create_model("vit_small_patch16_224", num_classes=CLASSES).cuda()
-    images = torch.randn(job.batch, 3, 224, 224, device="cuda")
-    extra = {"attn_mask": random_mask(model.pos_embed.shape[1])} if job.masked else {}
-    if job.kind == "infer":
-        torch.set_grad_enabled(False)
-        inductor.freezing = True
-        model, images = model.eval().bfloat16(), images.bfloat16()
-    net = torch.compile(model, mode="max-autotune") if compiled else model
-    if job.kind == "infer":
-        return lambda: net(images, **extra)
-
-    labels = torch.randint(CLASSES, (job.batch,), device="cuda")
-    optimiser = torch.optim.AdamW(model.parameters(), 1e-4, fused=True)
-
-    def train() -> None:
-        with torch.autocast("cuda", torch.bfloat16):
-            loss = torch.nn.functional.cross_entropy(net(images, **extra), labels)
-        loss.backward()
-        optimiser.step()
-        optimiser.zero_grad()
-
-    return train
+    figures = run_pith(command, job, steps, "--device", "cuda", "--precision", "bf16")
+    return float(figures["images_per_s"])
 
 
 def with_upload(job: Job, step: Step) -> Step:
@@ -93,20 +35,6 @@ def with_upload(job: Job, step: Step) -> Step:
     host = torch.zeros(job.batch, 224, 224, 3, dtype=torch.uint8).pin_memory()
     device = host.cuda()
     return lambda: (device.copy_(host, non_blocking=True), step())
-
-
-def seconds_of(step: Step) -> float:
-    start = time.perf_counter()
-    step()
-    torch.cuda.synchronize()
-    return time.perf_counter() - start
-
-
-def rate_of(job: Job, step: Step, steps: int) -> float:
-    warmed = 0.0
-    while warmed < WARM_UP_SECONDS:
-        warmed += seconds_of(step)
-    return job.batch / statistics.median(seconds_of(step) for _ in range(steps))
 
 
 def tune_in_turn(gpu: RLock) -> None:
@@ -122,7 +50,7 @@ def tune_in_turn(gpu: RLock) -> None:
 
 def run_peer(job: Job, args: argparse.Namespace, gpu: RLock, parent: Connection) -> None:
     tune_in_turn(gpu)
-    step = peer_step(job, args.compile)
+    step = peer_step(job, "cuda", True, "max-autotune" if args.compile else None)
     for _ in range(3):  # compiles, then records CUDA graphs
         seconds_of(step)
     parent.send("ready")
