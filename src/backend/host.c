@@ -29,8 +29,7 @@ static size_t packed_bytes(const Backend *backend, const Parameter *matrix) {
     return 0;
 }
 
-static void pack(Backend *backend, const Parameter *parameters, int count) {
-}
+static void pack(Backend *backend, const Parameter *parameters, int count) {}
 
 static void adamw(Backend *backend, const Parameter *parameters, int count, const AdamwStep *step,
                   float *norm) {

@@ -73,8 +73,9 @@ static void permutations_and_normals_are_unbiased(void **state) {
         sum += normal;
         squares += normal * normal;
     }
-    for (int i = 0; i < COUNT * COUNT; i++)
-        assert_near((double)places[i / COUNT][i % COUNT] / DRAWS, 1.0 / COUNT, 0.015);
+    for (int i = 0; i < COUNT; i++)
+        for (int j = 0; j < COUNT; j++)
+            assert_near((double)places[i][j] / DRAWS, 1.0 / COUNT, 0.015);
     assert_near(sum / DRAWS, 0, 0.03);
     assert_near(squares / DRAWS, 1, 0.04);
 }

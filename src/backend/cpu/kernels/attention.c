@@ -1,6 +1,8 @@
 /* Masked attention, one head of one image at a time. Queries go a few at a time, so the T by T
  * matrix never leaves the cache. The backward pass computes it again, and so saves nothing.
  * Logits are in powers of two. */
+#include <assert.h>
+
 #include "backend/cpu/kernels/kernels.h"
 #include "backend/cpu/kernels/tile.h"
 #include "backend/cpu/vector/functions.h"
@@ -56,6 +58,7 @@ static Scratch lay_out(const Op *op, bool backward, Carver carver) {
 }
 
 static Scratch scratch_of(const Backend *backend, const Op *op, bool backward, int part) {
+    assert(op->scratch); /* or lay_out would only measure */
     size_t each = lay_out(op, backward, (Carver){0}).bytes;
     Scratch s = lay_out(op, backward, (Carver){op->scratch, (size_t)part * each});
     s.cpu = cpu_of(backend);
