@@ -62,7 +62,7 @@ static json_t *epoch_json(const pith_epoch *epoch) {
 
 static void print_cell(double value, int width, int decimals, const char *unit) {
     if (isfinite(value))
-        printf("%*.*f%s", width - (int)strlen(unit), decimals, value, unit);
+        printf(" %*.*f%s", width - 1 - (int)strlen(unit), decimals, value, unit);
     else
         printf("%*s", width, "-");
 }
@@ -123,12 +123,17 @@ static void print_result(const pith_train_result *result) {
         fputs("\nKept the head fitted on frozen features, after ", stdout);
     print_duration(stdout, result->seconds);
     printf(". Connection ratio %.1f%%.\n\n", 100 * result->connection_ratio);
-    if (result->test.images > 0)
-        print_accuracy("Test accuracy", &result->test);
-    else if (result->val.images > 0)
-        print_accuracy("Validation accuracy", &result->val);
-    else
+    bool tested = result->test.images > 0;
+    const pith_scores *scores = tested ? &result->test : &result->val;
+    if (scores->images > 0) {
+        print_accuracy(tested ? "Test accuracy" : "Validation accuracy", scores);
+        print_classes(scores, (const char *const *)result->class_names);
+    }
+    if (scores->images == 0)
         puts("No images were held out, so the accuracy is unknown.");
+    else if (!tested)
+        puts(
+            "\nThese images chose the epoch, so they flatter it. --test 0.2 holds out a test set.");
     fputs("\nReport:  ", stdout);
     print_text(stdout, train.out);
     printf("%sreport.html\nNext:    pith predict", strrchr(train.out, '\0')[-1] == '/' ? "" : "/");

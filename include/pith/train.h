@@ -71,6 +71,7 @@ typedef struct {
     int epochs, best_epoch;
     bool finished;         /* false when the time limit ended it */
     pith_scores val, test; /* of the best epoch; `images` is 0 for a set that does not exist */
+    char **class_names;    /* in the order of the scores */
     double connection_ratio;
     double seconds;
 } pith_train_result;

@@ -2,6 +2,7 @@
  * as it was saved. */
 #include "pith/train.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "api/open.h"
@@ -43,7 +44,9 @@ static pith_status choose_settings(Run *run) {
     else if (options->resume)
         monitor_notice(&run->runtime.monitor, "%s: no run to resume; starting one", options->out);
     run->runtime.seed = run->settings.seed;
-    return recipe_choose_model(options);
+    Path earlier;
+    TRY(path_format(&earlier, "%s/" SETTINGS_FILE, options->model.from ? options->model.from : ""));
+    return recipe_choose_model(options, options->model.from && is_file(earlier.text));
 }
 
 /* A run that has saved a model needs no checkpoint to go on: its state has the weights. */
@@ -64,12 +67,23 @@ static pith_status open_network_to_train(Run *run, bool *is_new) {
 static pith_status open_data(Run *run) {
     const pith_train_options *options = &run->settings.options;
     DatasetOptions wanted = {
-        options->data,         options->val,
-        options->test,         options->limit,
-        run->settings.seed,    run->backend->shares_host_memory ? cpu_cache_bytes : gpu_cache_bytes,
-        &run->runtime.monitor,
+        options->data,
+        options->val,
+        options->test,
+        options->limit,
+        run->settings.seed,
+        run->backend->shares_host_memory ? cpu_cache_bytes : gpu_cache_bytes,
+        .monitor = &run->runtime.monitor,
     };
-    TRY(dataset_open(&wanted, &run->dataset));
+    pith_status status = PITH_OK;
+    if (run->folder.has_state)
+        status = split_file_read_used(options->out, false, &wanted.used_earlier);
+    else if (options->model.from)
+        status = split_file_read_used(options->model.from, true, &wanted.used_earlier);
+    if (status == PITH_OK)
+        status = dataset_open(&wanted, &run->dataset);
+    json_decref(wanted.used_earlier);
+    TRY(status);
     if (options->patience && run->dataset.parts[PART_VAL].count == 0)
         return FAIL(PITH_BAD_OPTION, "--patience needs validation images; give --val");
     return run->folder.has_state ? split_file_verify(options->out, &run->dataset) : PITH_OK;
@@ -87,12 +101,26 @@ static pith_status prepare(Run *run, double began) {
     TrainerParts parts = {&run->settings, &run->runtime.monitor, &run->dataset,
                           run->backend,   &run->model,           began};
     TRY(trainer_create(&parts, &run->trainer));
-    if (run->folder.has_state)
-        return trainer_resume(&run->trainer);
+    if (run->folder.has_state) {
+        TRY(trainer_resume(&run->trainer));
+        if (run->trainer.state.finished)
+            monitor_notice(&run->runtime.monitor,
+                           "%s: this run is finished; to train on, start another --from it",
+                           run->folder.path);
+        return PITH_OK;
+    }
     if (!run->folder.has_settings)
         TRY(run_folder_clear(&run->folder));
     TRY(settings_write(run->folder.path, &run->settings));
     return split_file_write(run->folder.path, &run->dataset);
+}
+
+static pith_status copy_class_names(const Model *model, pith_train_result *result) {
+    result->class_names = calloc((size_t)model->classes + 1, sizeof *result->class_names);
+    for (int i = 0; i < model->classes; i++)
+        if (!result->class_names || !(result->class_names[i] = strdup(model->class_names[i])))
+            return FAIL(PITH_NO_MEMORY, "out of memory");
+    return PITH_OK;
 }
 
 static pith_status score_and_report(Run *run, pith_train_result *result) {
@@ -113,6 +141,7 @@ static pith_status score_and_report(Run *run, pith_train_result *result) {
                       (Stage){monitor, .name = "validating"}, &result->val));
     TRY(score_samples(&run->best, run->dataset.parts[PART_TEST],
                       (Stage){monitor, .name = "testing"}, &result->test));
+    TRY(copy_class_names(&run->model, result));
     result->seconds = trainer_seconds(&run->trainer);
     return run_report_write(&run->best, &run->settings, &run->dataset, state, result);
 }
@@ -142,5 +171,8 @@ pith_status pith_train(const pith_train_options *options, const pith_runtime *ru
 void pith_train_result_free(pith_train_result *result) {
     pith_scores_free(&result->val);
     pith_scores_free(&result->test);
+    for (char **name = result->class_names; name && *name; name++)
+        free(*name);
+    free(result->class_names);
     *result = (pith_train_result){0};
 }

@@ -86,8 +86,10 @@ static pith_status split(const DatasetOptions *options, const Quota *quotas, Dat
             continue;
         TRY(split_off(dataset, part, quotas[part].count, options->seed));
         if (dataset->parts[part].count == 0)
-            monitor_notice(options->monitor, "%s: too few different images to split any off for %s",
-                           options->path, part == PART_VAL ? "validation" : "a test");
+            monitor_notice(options->monitor,
+                           "%s: too few different%s images to split any off for %s", options->path,
+                           dataset->used_earlier ? " and unused" : "",
+                           part == PART_VAL ? "validation" : "a test");
     }
     return split_limit(&dataset->parts[PART_TRAIN], dataset->classes, options->limit,
                        options->seed);
@@ -105,6 +107,11 @@ static pith_status open_for_training(Walk *walk, const DatasetOptions *options, 
     TRY(apply_limit(options, quotas, dataset));
     TRY(check_images(options, dataset));
     TRY(check_copies(dataset, options->monitor));
+    int used = used_leave_out(dataset->used_earlier, &dataset->parts[PART_TEST]);
+    if (used > 0)
+        monitor_notice(options->monitor,
+                       "left out %d test images, which the starting model was trained or chosen on",
+                       used);
     return split(options, quotas, dataset);
 }
 
@@ -127,7 +134,7 @@ static pith_status finish_opening(Walk *walk, Dataset *dataset, pith_status stat
 }
 
 pith_status dataset_open(const DatasetOptions *options, Dataset *dataset) {
-    *dataset = (Dataset){0};
+    *dataset = (Dataset){.used_earlier = json_incref(options->used_earlier)};
     Walk walk = {.arena = &dataset->arena, .monitor = options->monitor};
     return finish_opening(&walk, dataset, open_for_training(&walk, options, dataset));
 }
@@ -142,6 +149,7 @@ pith_status dataset_open_for_eval(const DatasetOptions *options, const char *con
 void dataset_close(Dataset *dataset) {
     for (Part part = 0; part < PART_COUNT; part++)
         samples_release(&dataset->parts[part]);
+    json_decref(dataset->used_earlier);
     arena_free(&dataset->arena);
     *dataset = (Dataset){0};
 }

@@ -2,7 +2,7 @@
 #ifndef PITH_DATA_DATASET_H
 #define PITH_DATA_DATASET_H
 
-#include "data/sample.h"
+#include "data/used.h"
 #include "pith/train.h"
 
 typedef enum { PART_TRAIN, PART_VAL, PART_TEST, PART_COUNT } Part;
@@ -11,6 +11,7 @@ typedef struct {
     int classes;
     const char *const *class_names;
     Samples parts[PART_COUNT]; /* each in the order of its hashes, which mixes the classes */
+    json_t *used_earlier;      /* as in the options */
     Arena arena;
 } Dataset;
 
@@ -21,6 +22,9 @@ typedef struct {
     uint64_t seed;
     size_t cache_bytes; /* the budget for keeping decoded images */
     const pith_monitor *monitor;
+    /* By the runs that the starting model came from. They are kept out of the test, and those that
+     * were trained on are not split off for validation. The data set takes a reference. */
+    json_t *used_earlier;
 } DatasetOptions;
 
 /* Finds the images, decodes each on the team of threads, and splits them. The same images and

@@ -107,7 +107,9 @@ static void group_movable(const Dataset *dataset, Part part, uint64_t seed, Draw
     for (int first = 0, end; first < train->count; first = end) {
         end = samples_run_end(train, first);
         const Sample *sample = &train->items[first];
-        if (sample->label == train->items[end - 1].label && !is_held_out(dataset, sample))
+        bool spent = part == PART_VAL ? used_for_training(dataset->used_earlier, sample->hash)
+                                      : used_at_all(dataset->used_earlier, sample->hash);
+        if (sample->label == train->items[end - 1].label && !spent && !is_held_out(dataset, sample))
             draw->groups[draw->count++] =
                 (Group){first, end - first, sample->label,
                         .lot = draw_lot(seed, "split", part, sample->hash)};

@@ -9,23 +9,12 @@
 #include "base/monitor.h"
 #include "io/json.h"
 
-enum { FORMAT_VERSION = 1, HASH_DIGITS = 16 };
+enum { FORMAT_VERSION = 1 };
 
 static const char *const PART_KEYS[PART_COUNT] = {"train", "val", "test"};
 
 static pith_status record_path(const char *folder, Path *path) {
     return path_format(path, "%s/split.json", folder);
-}
-
-/* As text, since many readers of JSON round numbers past 2^53. */
-typedef struct {
-    char text[HASH_DIGITS + 1];
-} HashText;
-
-static HashText hash_text(uint64_t hash) {
-    HashText digits;
-    snprintf(digits.text, sizeof digits.text, "%0*" PRIx64, HASH_DIGITS, hash);
-    return digits;
 }
 
 static json_t *describe_part(const Samples *samples, int classes) {
@@ -46,7 +35,8 @@ static json_t *describe(const Dataset *dataset) {
     json_t *names = json_array();
     for (int label = 0; label < dataset->classes; label++)
         names = json_push(names, json_from_text(dataset->class_names[label]));
-    json_t *record = json_pack("{s:i, s:o}", "format_version", FORMAT_VERSION, "classes", names);
+    json_t *record = json_pack("{s:i, s:o, s:O*}", "format_version", FORMAT_VERSION, "classes",
+                               names, "earlier", dataset->used_earlier);
     for (Part part = 0; part < PART_COUNT; part++)
         if (json_object_set_new(record, PART_KEYS[part],
                                 describe_part(&dataset->parts[part], dataset->classes)) != 0) {
@@ -67,7 +57,7 @@ static bool is_hash(const json_t *value) {
            strspn(json_string_value(value), "0123456789abcdef") == HASH_DIGITS;
 }
 
-/* Adds each of a part's hashes to the keys of `set`, unless that is NULL. Returns how many there
+/* Adds each of a part's hashes to the set of used ones, unless that is NULL. Returns how many there
  * are, or -1 if the part is malformed or memory runs out. */
 static int64_t collect_hashes(const json_t *record, Part part, json_t *set) {
     const json_t *lists = json_object_get(record, PART_KEYS[part]), *list, *hash;
@@ -77,8 +67,8 @@ static int64_t collect_hashes(const json_t *record, Part part, json_t *set) {
         if (!json_is_array(list))
             return -1;
         json_array_foreach(list, i, hash) {
-            if (!is_hash(hash) ||
-                (set && json_object_set_new(set, json_string_value(hash), json_null())))
+            if (!is_hash(hash) || (set && json_object_set_new(set, json_string_value(hash),
+                                                              json_string(PART_KEYS[part]))))
                 return -1;
             count++;
         }
@@ -89,6 +79,8 @@ static int64_t collect_hashes(const json_t *record, Part part, json_t *set) {
 static pith_status read_record(const char *path, json_t **record) {
     TRY(json_read(path, record));
     bool valid = json_number_at(*record, "format_version", 0) == FORMAT_VERSION;
+    const json_t *earlier = json_object_get(*record, "earlier");
+    valid = valid && (!earlier || json_is_object(earlier));
     for (Part part = 0; part < PART_COUNT; part++)
         valid = valid && collect_hashes(*record, part, NULL) >= 0;
     if (valid)
@@ -130,43 +122,41 @@ pith_status split_file_verify(const char *folder, const Dataset *dataset) {
     return status;
 }
 
-static pith_status drop_seen(const json_t *record, json_t *seen, Samples *samples,
-                             const pith_monitor *monitor) {
-    if (!seen || collect_hashes(record, PART_TRAIN, seen) < 0 ||
-        collect_hashes(record, PART_VAL, seen) < 0)
-        return FAIL(PITH_NO_MEMORY, "out of memory for the list of the model's training images");
-    const int total = samples->count;
-    samples->count = 0;
-    for (int i = 0; i < total; i++) {
-        if (json_object_get(seen, hash_text(samples->items[i].hash).text))
-            image_free(&samples->items[i].kept);
-        else
-            samples->items[samples->count++] = samples->items[i];
-    }
-    if (samples->count == 0)
-        return FAIL(PITH_BAD_INPUT,
-                    "the model was trained or chosen on all %d of these images; give others, or "
-                    "--all to score them anyway",
-                    total);
-    if (samples->count < total)
-        monitor_notice(monitor,
-                       "left out %d of %d images, which the model was trained or chosen on; "
-                       "--all scores them too",
-                       total - samples->count, total);
-    return PITH_OK;
+pith_status split_file_read_used(const char *folder, bool with_own, json_t **used) {
+    Path path;
+    json_t *record;
+    *used = NULL;
+    TRY(record_path(folder, &path));
+    if (!is_file(path.text))
+        return PITH_OK;
+    TRY(read_record(path.text, &record));
+    *used = json_incref(json_object_get(record, "earlier"));
+    if (with_own && !*used)
+        *used = json_object();
+    bool failed = with_own && (!*used || collect_hashes(record, PART_VAL, *used) < 0 ||
+                               collect_hashes(record, PART_TRAIN, *used) < 0);
+    json_decref(record);
+    return failed ? FAIL(PITH_NO_MEMORY, "out of memory for the list of the model's images")
+                  : PITH_OK;
 }
 
 pith_status split_file_leave_out(const char *folder, Dataset *dataset,
                                  const pith_monitor *monitor) {
-    Path path;
-    TRY(record_path(folder, &path));
-    if (!is_file(path.text))
-        return PITH_OK;
-    json_t *record;
-    TRY(read_record(path.text, &record));
-    json_t *seen = json_object();
-    pith_status status = drop_seen(record, seen, &dataset->parts[PART_TEST], monitor);
-    json_decref(seen);
-    json_decref(record);
-    return status;
+    json_t *used;
+    const int total = dataset->parts[PART_TEST].count;
+    pith_status status = split_file_read_used(folder, true, &used);
+    const int left_out = used_leave_out(used, &dataset->parts[PART_TEST]);
+    json_decref(used);
+    TRY(status);
+    if (left_out == total)
+        return FAIL(PITH_BAD_INPUT,
+                    "the model was trained or chosen on all %d of these images; give others, or "
+                    "--all to score them anyway",
+                    total);
+    if (left_out > 0)
+        monitor_notice(monitor,
+                       "left out %d of %d images, which the model was trained or chosen on; "
+                       "--all scores them too",
+                       left_out, total);
+    return PITH_OK;
 }

@@ -9,8 +9,12 @@ pith_status split_file_write(const char *folder, const Dataset *dataset);
 /* For resuming: fails unless the classes, images, labels and parts are the recorded ones. */
 pith_status split_file_verify(const char *folder, const Dataset *dataset);
 
-/* For scoring: takes the images that the run trained or validated on out of PART_TEST, with a
- * notice. Fails if none is left. Does nothing if `folder` holds no record. */
+/* The images used by the runs that this one's starting model came from and, `with_own`, by this
+ * one. NULL if there are none. The caller releases the set, after a failure too. */
+pith_status split_file_read_used(const char *folder, bool with_own, json_t **used);
+
+/* For scoring: takes all of those out of PART_TEST, with a notice.
+ * Fails if none is left. Does nothing if `folder` holds no record. */
 pith_status split_file_leave_out(const char *folder, Dataset *dataset, const pith_monitor *monitor);
 
 #endif

@@ -43,22 +43,19 @@ static void default_to(pith_optional *setting, double value) {
 }
 
 static void wire_as_published(pith_wiring_options *wiring) {
-    if (!wiring->nodes && !wiring->core) {
-        wiring->nodes = 30;
-        wiring->core = 10;
-    }
     wiring->mask = wiring->mask ? wiring->mask : PITH_MASK_MULTIPLY;
     wiring->assign = wiring->assign ? wiring->assign : PITH_ASSIGN_SHARED;
     default_to(&wiring->dense_blocks, wiring->assign == PITH_ASSIGN_ATTENTION);
 }
 
-pith_status recipe_choose_model(pith_train_options *options) {
+pith_status recipe_choose_model(pith_train_options *options, bool is_own) {
     pith_model_options *model = &options->model;
     if (!model->from && !model->arch)
         model->from = PITH_DEFAULT_CHECKPOINT;
     if (options->head_only && model->arch)
         return FAIL(PITH_BAD_OPTION, "--head-only needs trained features; give --from, not --arch");
-    if (model->wiring.graph == PITH_GRAPH_DEFAULT)
+    if (model->wiring.graph == PITH_GRAPH_DEFAULT &&
+        (!is_own || options->recipe == PITH_RECIPE_PAPER))
         model->wiring.graph = PITH_GRAPH_CORE_PERIPHERY;
     if (options->recipe == PITH_RECIPE_PAPER && model->wiring.graph != PITH_GRAPH_DENSE)
         wire_as_published(&model->wiring);

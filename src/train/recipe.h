@@ -5,8 +5,9 @@
 #include "model/model.h"
 #include "pith/train.h"
 
-/* Fills in the network to start from, and its wiring. */
-pith_status recipe_choose_model(pith_train_options *options);
+/* Fills in the network to start from, and its wiring. One that `is_own`, from an earlier run,
+ * keeps the wiring that it was trained with. */
+pith_status recipe_choose_model(pith_train_options *options, bool is_own);
 
 /* Fills in the other settings but the length, some from the model, and checks their ranges. */
 pith_status recipe_choose_training(pith_train_options *options, const Model *model);

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <string.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "pith/pith.h"
@@ -150,6 +149,36 @@ static void a_run_that_diverges_keeps_its_last_good_model(void **state) {
     pith_model_close(model);
 }
 
+static void a_later_run_is_never_tested_on_an_earlier_ones_images(void **state) {
+    pith_train_options options = tiny_run("parent");
+    options.head_only = true;
+    options.model.wiring.graph = PITH_GRAPH_DENSE;
+    assert_ok(train(&options, NULL, NULL));
+
+    pith_train_result result;
+    options.model = (pith_model_options){.from = options.out};
+    options.out = scratch_path("child");
+    options.test.fraction = (pith_optional){true, 0.2};
+    assert_ok(train(&options, NULL, &result));
+    assert_true(result.test.images == 0 && result.val.images == 7);
+    assert_near(result.connection_ratio, 1, 0);
+    pith_train_result_free(&result);
+
+    options.model.from = options.out;
+    options.out = scratch_path("grandchild");
+    options.data = scratch_path("tiny-data/test");
+    options.resume = true;
+    for (int call = 0; call < 2; call++)
+        assert_ok(train(&options, NULL, NULL));
+    pith_model *model;
+    pith_scores scores;
+    assert_ok(
+        pith_model_open(&(pith_model_options){.from = options.out}, &(pith_runtime){0}, 0, &model));
+    assert_fails(pith_evaluate(model, scratch_path("tiny-data/train"), false, &scores),
+                 PITH_BAD_INPUT, "on all 48");
+    pith_model_close(model);
+}
+
 static void a_folder_is_never_overwritten_unasked(void **state) {
     pith_train_options options = tiny_run("twice");
     options.head_only = true;
@@ -200,6 +229,7 @@ int main(void) {
         cmocka_unit_test(a_time_limit_leaves_a_model_and_a_run_to_resume),
         cmocka_unit_test(patience_and_head_only_end_a_run_early),
         cmocka_unit_test(a_run_that_diverges_keeps_its_last_good_model),
+        cmocka_unit_test(a_later_run_is_never_tested_on_an_earlier_ones_images),
         cmocka_unit_test(a_folder_is_never_overwritten_unasked),
         cmocka_unit_test(a_refused_run_leaves_no_folder),
         cmocka_unit_test(the_rate_rises_then_falls_along_a_cosine),

@@ -1,0 +1,24 @@
+/* The images that a model has been trained or chosen on, and so must not be tested on. The set is a
+ * JSON object from an image's hash to "train" or "val"; NULL is the empty set. */
+#ifndef PITH_DATA_USED_H
+#define PITH_DATA_USED_H
+
+#include "data/sample.h"
+#include "io/json.h"
+
+enum { HASH_DIGITS = 16 };
+
+/* As text, since many readers of JSON round numbers past 2^53. */
+typedef struct {
+    char text[HASH_DIGITS + 1];
+} HashText;
+
+HashText hash_text(uint64_t hash);
+
+bool used_at_all(const json_t *used, uint64_t hash);
+bool used_for_training(const json_t *used, uint64_t hash);
+
+/* Takes the used images out of `samples`, and returns how many they were. */
+int used_leave_out(const json_t *used, Samples *samples);
+
+#endif
