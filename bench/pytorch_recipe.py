@@ -65,7 +65,7 @@ class Run:
         }
         self.augmented = ImageFolder(data / "train", transforms.Compose(light))
         sizes = torch.bincount(torch.tensor(self.augmented.targets)).to(device)
-        self.class_weights = sizes.rsqrt() * sizes.sum() / sizes.sqrt().sum()
+        self.class_weights = sizes.sum() / len(sizes) / sizes
 
         source = "local-dir" if Path(options["from"]).is_dir() else "hf-hub"
         self.model = timm.create_model(

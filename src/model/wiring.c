@@ -6,6 +6,10 @@
 #include "graph/generate.h"
 #include "ops/op.h"
 
+/* The paper's best on mammograms is 30 nodes, a third of them core. With fewer patches it is drawn
+ * smaller, down to where draws still pass the checks, and below that it is trimmed. */
+enum { DEFAULT_NODES = 30, FEWEST_NODES = 16, NODES_PER_CORE_NODE = 3 };
+
 static pith_status fail_too_many_nodes(int nodes, int patches) {
     return FAIL(PITH_BAD_OPTION,
                 "--graph: its %d nodes are more than the %d patches; use a larger --size, or "
@@ -15,8 +19,9 @@ static pith_status fail_too_many_nodes(int nodes, int patches) {
 
 static pith_status draw_graph(Model *model, const pith_wiring_options *options, uint64_t seed) {
     bool named = options->nodes || options->core;
-    CorePeriphery wanted = {named ? options->nodes : DEFAULT_NODES,
-                            named ? options->core : DEFAULT_CORE,
+    int patches = model_patches(model), nodes = MAX(FEWEST_NODES, MIN(patches, DEFAULT_NODES));
+    CorePeriphery wanted = {named ? options->nodes : nodes,
+                            named ? options->core : nodes / NODES_PER_CORE_NODE,
                             options->p_cc,
                             options->p_cp,
                             options->p_pp,
@@ -26,7 +31,6 @@ static pith_status draw_graph(Model *model, const pith_wiring_options *options, 
         wanted.p_cp = 0.53;
         wanted.p_pp = 0.10;
     }
-    int patches = model_patches(model);
     if (named && wanted.nodes > patches && !options->trim_graph)
         return fail_too_many_nodes(wanted.nodes, patches);
     Graph drawn;
@@ -55,7 +59,7 @@ static pith_status choose_dense_blocks(Model *model, pith_optional wanted, bool 
     if (wanted.given)
         wiring->dense_blocks = (int)wanted.value;
     else if (is_new || wiring->dense_blocks < least)
-        wiring->dense_blocks = MAX(least, model->shape.depth / 2);
+        wiring->dense_blocks = MAX(least, 2 * model->shape.depth / 3);
     return PITH_OK;
 }
 

@@ -7,11 +7,8 @@
 
 #include "model/model.h"
 
-/* The graph that a run draws when it names none. */
-enum { DEFAULT_NODES = 30, DEFAULT_CORE = 10 };
-
 /* Rewires the model as the options ask, and leaves what they do not name as it is. Nodes and core
- * of 0 mean the default graph, which is trimmed to fit. */
+ * of 0 mean the default graph, which always fits. */
 pith_status wiring_apply(Model *model, const pith_wiring_options *options, uint64_t seed);
 
 static inline bool is_wired(const Model *model) {

@@ -9,8 +9,7 @@
 /* The most work that a kill can cost, besides the step that it interrupts. */
 static const double seconds_between_saves = 300;
 
-/* In proportion to one over the root of a class's size, and 1 on average: enough to keep a rare
- * class from being ignored, without letting its few images rule each step. */
+/* Each class weighs the same in the loss, or a rare one would be ignored. The mean weight is 1. */
 static pith_status weigh_classes(Trainer *trainer) {
     Samples train = trainer->dataset->parts[PART_TRAIN];
     int *sizes, classes = trainer->dataset->classes;
@@ -18,12 +17,10 @@ static pith_status weigh_classes(Trainer *trainer) {
     TRY_NEW(&trainer->arena, trainer->class_weights, classes);
     for (int i = 0; i < train.count; i++)
         sizes[train.items[i].label]++;
-    double power = recipe_balances_classes(trainer->options) ? -0.5 : 0, total = 0;
-    for (int label = 0; label < classes; label++)
-        total += pow(sizes[label], 1 + power);
+    bool balances = recipe_balances_classes(trainer->options);
     for (int label = 0; label < classes; label++)
         trainer->class_weights[label] =
-            (float)(pow(MAX(sizes[label], 1), power) * train.count / total);
+            balances ? (float)train.count / (float)classes / (float)MAX(sizes[label], 1) : 1;
     return PITH_OK;
 }
 
@@ -163,8 +160,10 @@ static pith_status end_epoch(Trainer *trainer, pith_epoch epoch) {
     plan_epochs(trainer);
 
     int patience = trainer->options->patience;
-    state->finished = epoch.epoch >= trainer->epochs ||
-                      (patience && epoch.epoch - trainer_best(trainer)->epoch >= patience);
+    state->finished = epoch.epoch >= trainer->epochs;
+    bool impatient =
+        !state->finished && patience && epoch.epoch - trainer_best(trainer)->epoch >= patience;
+    state->finished |= impatient;
     state->epoch++;
     state->step = 0;
     state->loss_sum = state->step_seconds = 0;
@@ -172,6 +171,9 @@ static pith_status end_epoch(Trainer *trainer, pith_epoch epoch) {
     TRY(save_state(trainer));
     if (trainer->options->on_epoch)
         trainer->options->on_epoch(trainer->monitor->user, &epoch);
+    if (impatient)
+        monitor_notice(trainer->monitor, "stopping, as --patience %d epochs brought no gain",
+                       patience);
     return PITH_OK;
 }
 

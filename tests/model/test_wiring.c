@@ -70,6 +70,18 @@ static void too_many_nodes_are_refused_or_trimmed(void **state) {
     assert_int_equal(model->wiring.graph.nodes, 4);
 }
 
+static void the_default_graph_always_fits(void **state) {
+    Model *model = *state;
+    const pith_wiring_options options = graph_of(0, 0);
+    model->fit.height = model->shape.patch;
+    for (int patches = 1; patches <= 32; patches++)
+        for (uint64_t seed = 0; seed < 8; seed++) {
+            model->fit.width = patches * model->shape.patch;
+            assert_ok(wiring_apply(model, &options, seed));
+            assert_int_equal(model->wiring.graph.nodes, patches < 30 ? patches : 30);
+        }
+}
+
 static void options_that_cannot_hold_are_refused(void **state) {
     Model *model = *state;
     pith_wiring_options options = {.assign = PITH_ASSIGN_SHARED};
@@ -88,6 +100,7 @@ int main(void) {
         WITH_MODEL(the_nodes_of_highest_degree_take_the_spare_patches),
         WITH_MODEL(masks_are_symmetric_and_keep_the_class_token),
         WITH_MODEL(too_many_nodes_are_refused_or_trimmed),
+        WITH_MODEL(the_default_graph_always_fits),
         WITH_MODEL(options_that_cannot_hold_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
