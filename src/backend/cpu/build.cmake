@@ -18,7 +18,7 @@ foreach(isa ${instruction_sets})
 endforeach()
 target_sources(pith_library PRIVATE ${CMAKE_CURRENT_LIST_DIR}/cpu.c)
 
-option(PITH_ONEDNN "Use oneDNN for products where it is the faster" ON)
+option(PITH_ONEDNN "Offer oneDNN for the large products" ON)
 if(PITH_ONEDNN)
   find_path(ONEDNN_INCLUDE dnnl.h REQUIRED)
   find_library(ONEDNN_LIBRARY dnnl REQUIRED)

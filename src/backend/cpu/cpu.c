@@ -26,10 +26,6 @@ static bool has_avx512(void) {
 static bool has_avx512_bf16(void) {
     return has_avx512() && __builtin_cpu_supports("avx512bf16");
 }
-
-static bool has_amx(void) {
-    return has_avx512_bf16() && onednn_has_amx();
-}
 #endif
 
 typedef struct {
@@ -41,14 +37,13 @@ typedef struct {
     bool for_tests; /* slow, but it lets any machine check the code that others run */
 } Variant;
 
-/* Best first; docs/performance.md has the measurements behind the order. */
+/* Best first. oneDNN is not known to beat our kernels, so its variants run only when named. */
 static const Variant variants[] = {
 #ifdef __x86_64__
-    {"amx", has_amx, avx512_install, TYPE_BF16, .onednn = true},
     {"avx512", has_avx512_bf16, avx512_install, .activations = TYPE_BF16},
     {"avx512", has_avx512, avx512_install, .activations = TYPE_F32},
-    {"avx512+onednn", has_avx512_bf16, avx512_install, TYPE_BF16, .onednn = true},
-    {"avx512+onednn", has_avx512, avx512_install, TYPE_F32, .onednn = true},
+    {"onednn", has_avx512_bf16, avx512_install, TYPE_BF16, .onednn = true},
+    {"onednn", has_avx512, avx512_install, TYPE_F32, .onednn = true},
     {"avx2", has_avx2, avx2_install, .activations = TYPE_F32},
     {"avx2", has_avx2, avx2_install, TYPE_BF16, .for_tests = true},
 #endif
@@ -74,7 +69,7 @@ pith_status cpu_open_variant(int variant, Backend **backend) {
         return FAIL(PITH_NO_MEMORY, "out of memory");
     int threads = omp_get_max_threads();
     *cpu = (Cpu){.table = host_backend(chosen->activations), .parts = MIN(threads, MAX_THREADS)};
-    if (chosen->onednn && !(cpu->onednn = onednn_open(cpu->parts))) {
+    if (chosen->onednn && !(cpu->onednn = onednn_open(cpu->parts, false))) {
         free(cpu);
         return FAIL(PITH_UNSUPPORTED, "the %s kernels need oneDNN, which is not here",
                     chosen->name);

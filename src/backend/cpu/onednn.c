@@ -17,65 +17,48 @@ typedef struct Plan {
 
 struct Onednn {
     dnnl_engine_t engine;
-    dnnl_primitive_attr_t attributes[2]; /* for storing the sums, and for adding to them */
+    dnnl_primitive_attr_t attributes;
+    bool allow_reference;
     int parts;
     Plan *plans[]; /* of each part */
 };
 
 /* Version 3 made descriptors opaque, and dropped the descriptor of the operation. */
 #if DNNL_VERSION_MAJOR >= 3
-#define describe_by_strides dnnl_memory_desc_create_with_strides
 #define describe_by_tag dnnl_memory_desc_create_with_tag
 #define DESCRIPTOR(descriptor) (descriptor)
 #define forget_descriptor dnnl_memory_desc_destroy
-#define append_sum(then) dnnl_post_ops_append_sum(then, 1, 0, dnnl_data_type_undef)
 
-static dnnl_status_t describe_product(dnnl_engine_t engine, const_dnnl_primitive_attr_t attributes,
-                                      const dnnl_memory_desc_t *operands,
+static dnnl_status_t describe_product(const Onednn *onednn, const dnnl_memory_desc_t *operands,
                                       dnnl_primitive_desc_t *product) {
-    return dnnl_matmul_primitive_desc_create(product, engine, operands[A], operands[B], NULL,
-                                             operands[SUMS], attributes);
+    return dnnl_matmul_primitive_desc_create(product, onednn->engine, operands[A], operands[B],
+                                             NULL, operands[SUMS], onednn->attributes);
 }
 #else
-#define describe_by_strides dnnl_memory_desc_init_by_strides
 #define describe_by_tag dnnl_memory_desc_init_by_tag
 #define DESCRIPTOR(descriptor) (&(descriptor))
 #define forget_descriptor(descriptor) (void)(descriptor)
-#define append_sum(then) dnnl_post_ops_append_sum(then, 1)
 
-static dnnl_status_t describe_product(dnnl_engine_t engine, const_dnnl_primitive_attr_t attributes,
-                                      const dnnl_memory_desc_t *operands,
+static dnnl_status_t describe_product(const Onednn *onednn, const dnnl_memory_desc_t *operands,
                                       dnnl_primitive_desc_t *product) {
     dnnl_matmul_desc_t matmul;
     dnnl_status_t status =
         dnnl_matmul_desc_init(&matmul, &operands[A], &operands[B], NULL, &operands[SUMS]);
-    return status ? status : dnnl_primitive_desc_create(product, &matmul, attributes, engine, NULL);
+    return status ? status
+                  : dnnl_primitive_desc_create(product, &matmul, onednn->attributes, onednn->engine,
+                                               NULL);
 }
 #endif
 
-bool onednn_has_amx(void) {
-    return (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core_amx) ==
-           dnnl_cpu_isa_avx512_core_amx;
-}
-
-static bool make_attributes(bool add, dnnl_primitive_attr_t *attributes) {
-    dnnl_post_ops_t then = NULL;
-    bool made = !dnnl_primitive_attr_create(attributes) &&
-                !dnnl_primitive_attr_set_scratchpad_mode(*attributes, dnnl_scratchpad_mode_user) &&
-                !dnnl_post_ops_create(&then) && !(add && append_sum(then)) &&
-                !dnnl_primitive_attr_set_post_ops(*attributes, then);
-    dnnl_post_ops_destroy(then);
-    return made;
-}
-
-Onednn *onednn_open(int parts) {
+Onednn *onednn_open(int parts, bool allow_reference) {
     Onednn *onednn = calloc(1, sizeof *onednn + (size_t)parts * sizeof(Plan *));
     if (!onednn)
         return NULL;
     onednn->parts = parts;
+    onednn->allow_reference = allow_reference;
     if (dnnl_engine_create(&onednn->engine, dnnl_cpu, 0) ||
-        !make_attributes(false, &onednn->attributes[0]) ||
-        !make_attributes(true, &onednn->attributes[1])) {
+        dnnl_primitive_attr_create(&onednn->attributes) ||
+        dnnl_primitive_attr_set_scratchpad_mode(onednn->attributes, dnnl_scratchpad_mode_user)) {
         onednn_close(onednn);
         return NULL;
     }
@@ -94,8 +77,7 @@ void onednn_close(Onednn *onednn) {
             dnnl_stream_destroy(plan->stream);
             free(plan);
         }
-    dnnl_primitive_attr_destroy(onednn->attributes[0]);
-    dnnl_primitive_attr_destroy(onednn->attributes[1]);
+    dnnl_primitive_attr_destroy(onednn->attributes);
     dnnl_engine_destroy(onednn->engine);
     free(onednn);
 }
@@ -104,12 +86,18 @@ static bool describe_operands(OnednnShape shape, dnnl_memory_desc_t *operands) {
     bool is_bf16 = shape.type == TYPE_BF16;
     dnnl_data_type_t type = is_bf16 ? dnnl_bf16 : dnnl_f32;
     dnnl_format_tag_t panels = is_bf16 ? dnnl_BA16a64b2a : dnnl_BA16a64b;
-    return !describe_by_strides(&operands[A], 2, (dnnl_dims_t){shape.rows, shape.depth}, type,
-                                (dnnl_dims_t){shape.a_stride, 1}) &&
+    return !describe_by_tag(&operands[A], 2, (dnnl_dims_t){shape.rows, shape.depth}, type,
+                            dnnl_ab) &&
            !describe_by_tag(&operands[B], 2, (dnnl_dims_t){shape.depth, shape.columns}, type,
                             panels) &&
-           !describe_by_strides(&operands[SUMS], 2, (dnnl_dims_t){shape.rows, shape.columns},
-                                dnnl_f32, (dnnl_dims_t){shape.sums_stride, 1});
+           !describe_by_tag(&operands[SUMS], 2, (dnnl_dims_t){shape.rows, shape.columns}, dnnl_f32,
+                            dnnl_ab);
+}
+
+static bool is_fast(const_dnnl_primitive_desc_t product) {
+    const char *kernel;
+    return !dnnl_primitive_desc_query(product, dnnl_query_impl_info_str, 0, (void *)&kernel) &&
+           strncmp(kernel, "ref", 3) != 0;
 }
 
 static void make_primitive(const Onednn *onednn, Plan *plan) {
@@ -117,9 +105,8 @@ static void make_primitive(const Onednn *onednn, Plan *plan) {
     dnnl_primitive_desc_t product = NULL;
     omp_set_num_threads(1); /* oneDNN plans for the team that it sees; this ends with our task */
     bool ready =
-        describe_operands(plan->shape, operands) &&
-        !describe_product(onednn->engine, onednn->attributes[plan->shape.add], operands,
-                          &product) &&
+        describe_operands(plan->shape, operands) && !describe_product(onednn, operands, &product) &&
+        (onednn->allow_reference || is_fast(product)) &&
         !dnnl_stream_create(&plan->stream, onednn->engine, dnnl_stream_default_flags) &&
         !dnnl_memory_create(&plan->memories[SCRATCHPAD],
                             dnnl_primitive_desc_query_md(product, dnnl_query_scratchpad_md, 0),

@@ -7,9 +7,7 @@
 #include "backend/cpu/kernels/tile.h"
 #include "backend/cpu/vector/functions.h"
 
-/* Small groups keep a forward pass in the first-level cache; large ones spread the cost of adding
- * to the keys' gradients, or of a call to oneDNN. */
-enum { FEW_QUERIES = 4 * TILE_ROWS, MANY_QUERIES = 16 * TILE_ROWS };
+enum { FORWARD_QUERIES = 4 * TILE_ROWS, BACKWARD_QUERIES = 16 * TILE_ROWS };
 
 /* One head's columns of the operation's tensors, or of their gradients. */
 typedef struct {
@@ -17,16 +15,13 @@ typedef struct {
 } Head;
 
 typedef struct {
-    const Cpu *cpu;
-    int part;
-
     float *key_bias; /* minus infinity past the last key */
     Panels keys_transposed;
     Matrix logits, weights, rows; /* `rows` is fp32 [queries, head width] */
 
     Panels values; /* forward only */
 
-    Panels values_transposed, keys, group; /* backward only, as are those below */
+    Panels values_transposed, keys, queries, d_outs; /* backward only, as are those below */
     Matrix d_weights, d_logits, transposed, d_keys, d_values;
     size_t bytes;
 } Scratch;
@@ -34,7 +29,7 @@ typedef struct {
 static Scratch lay_out(const Op *op, bool backward, Carver carver) {
     ElementType type = op->in[0]->type;
     int tokens = op->in[0]->tokens, width = op->out[0]->width / op->heads;
-    int queries = MANY_QUERIES;
+    int queries = backward ? BACKWARD_QUERIES : FORWARD_QUERIES;
     Scratch s = {0};
     s.key_bias = carve(&carver, (size_t)ROUND_UP(tokens, LANES) * sizeof(float));
     s.keys_transposed = carve_panels(&carver, type, width, tokens);
@@ -44,7 +39,8 @@ static Scratch lay_out(const Op *op, bool backward, Carver carver) {
     if (backward) {
         s.values_transposed = carve_panels(&carver, type, width, tokens);
         s.keys = carve_panels(&carver, type, tokens, width);
-        s.group = carve_panels(&carver, type, queries, width);
+        s.queries = carve_panels(&carver, type, queries, width);
+        s.d_outs = carve_panels(&carver, type, queries, width);
         s.d_weights = carve_matrix(&carver, TYPE_F32, queries, tokens);
         s.d_logits = type == TYPE_F32 ? s.d_weights : carve_matrix(&carver, type, queries, tokens);
         s.transposed = carve_matrix(&carver, type, tokens, queries);
@@ -57,17 +53,10 @@ static Scratch lay_out(const Op *op, bool backward, Carver carver) {
     return s;
 }
 
-static Scratch scratch_of(const Backend *backend, const Op *op, bool backward, int part) {
+static Scratch scratch_of(const Op *op, bool backward, int part) {
     assert(op->scratch); /* or lay_out would only measure */
     size_t each = lay_out(op, backward, (Carver){0}).bytes;
-    Scratch s = lay_out(op, backward, (Carver){op->scratch, (size_t)part * each});
-    s.cpu = cpu_of(backend);
-    s.part = part;
-    return s;
-}
-
-static void multiply(const Scratch *s, Matrix a, Panels b, Matrix sums, bool add) {
-    multiply_on(s->cpu, s->part, a, b, sums, add);
+    return lay_out(op, backward, (Carver){op->scratch, (size_t)part * each});
 }
 
 static OpMemory attention_memory(const Backend *backend, const Op *op, int images) {
@@ -142,12 +131,12 @@ INLINE float softmax_row(Query query, float *logits, void *weights, ElementType 
 
 static void attend(const Op *op, const Scratch *s, Head head, Range queries) {
     int count = range_size(queries);
-    float sums[MANY_QUERIES];
-    multiply(s, matrix_rows(head.q, queries), s->keys_transposed, s->logits, false);
+    float sums[FORWARD_QUERIES];
+    multiply_block(matrix_rows(head.q, queries), s->keys_transposed, s->logits, false, NULL);
     for (int i = 0; i < count; i++)
         sums[i] = softmax_row(query_of(op, s, queries.begin + i), matrix_at(s->logits, i, 0),
                               matrix_at(s->weights, i, 0), head.q.type, head.k.rows);
-    multiply(s, matrix_rows(s->weights, (Range){0, count}), s->values, s->rows, false);
+    multiply_block(matrix_rows(s->weights, (Range){0, count}), s->values, s->rows, false, NULL);
     for (int i = 0; i < count; i++) {
         const float *row = matrix_at(s->rows, i, 0), inverse = 1 / sums[i];
         void *out = matrix_at(head.out, queries.begin + i, 0);
@@ -159,10 +148,10 @@ static void attend(const Op *op, const Scratch *s, Head head, Range queries) {
 /* Threads share out the groups of queries, not the heads, so one image can fill many. */
 static void attention_forward(Backend *backend, const Op *op, int images) {
     int parts = cpu_of(backend)->parts, queries = op->out[0]->tokens;
-    int groups = CEIL_DIV(queries, cpu_of(backend)->onednn ? MANY_QUERIES : FEW_QUERIES);
+    int groups = CEIL_DIV(queries, FORWARD_QUERIES);
 #pragma omp parallel for num_threads(parts)
     for (int part = 0; part < parts; part++) {
-        Scratch s = scratch_of(backend, op, false, part);
+        Scratch s = scratch_of(op, false, part);
         Range own = share_of(images * op->heads * groups, 1, part, parts);
         for (int task = own.begin; task < own.end; task++) {
             int index = task / groups, group = task % groups;
@@ -199,25 +188,24 @@ INLINE void softmax_row_backward(Query query, const Scratch *s, int i) {
 }
 
 /* sums += left' right, over a group of queries. */
-static void add_outer(const Scratch *s, Matrix left, Matrix right, Matrix sums, bool add) {
-    Panels packed =
-        carve_panels(&(Carver){(char *)s->group.words, 0}, right.type, right.rows, right.columns);
+static void add_outer(const Scratch *s, Matrix left, Matrix right, Panels packed, Matrix sums,
+                      bool add) {
     Matrix transposed = matrix_columns(s->transposed, (Range){0, right.rows});
     matrix_transpose(matrix_rows(left, (Range){0, right.rows}), transposed);
     pack_rows(right, packed, 0, 0);
-    multiply(s, transposed, packed, sums, add);
+    multiply_block(transposed, packed, sums, add, NULL);
 }
 
 static void attend_backward(const Op *op, const Scratch *s, Head head, Head grad, Range queries) {
     Matrix q = matrix_rows(head.q, queries), d_out = matrix_rows(grad.out, queries);
-    multiply(s, q, s->keys_transposed, s->logits, false);
-    multiply(s, d_out, s->values_transposed, s->d_weights, false);
+    multiply_block(q, s->keys_transposed, s->logits, false, NULL);
+    multiply_block(d_out, s->values_transposed, s->d_weights, false, NULL);
     for (int query = queries.begin; query < queries.end; query++)
         softmax_row_backward(query_of(op, s, query), s, query - queries.begin);
-    multiply(s, matrix_rows(s->d_logits, (Range){0, q.rows}), s->keys, s->rows, false);
+    multiply_block(matrix_rows(s->d_logits, (Range){0, q.rows}), s->keys, s->rows, false, NULL);
     matrix_convert(s->rows, matrix_rows(grad.q, queries));
-    add_outer(s, s->weights, d_out, s->d_values, queries.begin > 0);
-    add_outer(s, s->d_logits, q, s->d_keys, queries.begin > 0);
+    add_outer(s, s->weights, d_out, s->d_outs, s->d_values, queries.begin > 0);
+    add_outer(s, s->d_logits, q, s->queries, s->d_keys, queries.begin > 0);
 }
 
 static void head_backward(const Op *op, const Scratch *s, int index) {
@@ -226,7 +214,7 @@ static void head_backward(const Op *op, const Scratch *s, int index) {
     prepare_keys(op, s, head, index);
     pack_columns(head.v, s->values_transposed, 0, 0);
     pack_rows(head.k, s->keys, 0, 0);
-    int queries = head.out.rows, groups = CEIL_DIV(queries, MANY_QUERIES);
+    int queries = head.out.rows, groups = CEIL_DIV(queries, BACKWARD_QUERIES);
     for (int group = 0; group < groups; group++)
         attend_backward(op, s, head, grad, share_of(queries, TILE_ROWS, group, groups));
     for (int row = queries; row < grad.q.rows; row++)
@@ -239,7 +227,7 @@ static void attention_backward(Backend *backend, const Op *op, int images) {
     int parts = cpu_of(backend)->parts;
 #pragma omp parallel for num_threads(parts)
     for (int part = 0; part < parts; part++) {
-        Scratch s = scratch_of(backend, op, true, part);
+        Scratch s = scratch_of(op, true, part);
         Range own = share_of(images * op->heads, 1, part, parts);
         for (int index = own.begin; index < own.end; index++)
             head_backward(op, &s, index);

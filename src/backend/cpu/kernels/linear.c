@@ -14,15 +14,25 @@ typedef struct {
     Panels x;
 } GradientOperands;
 
-static GradientOperands carve_operands(Carver *carver, Layer layer, int rows) {
-    const Parameter *weight = layer.weight;
-    Matrix dy = carve_matrix(carver, weight->packed_type, weight->rows, rows);
-    return (GradientOperands){dy, carve_panels(carver, weight->packed_type, rows, weight->columns)};
+/* For the A of a product. oneDNN's has no gaps between its rows. */
+static Matrix carve_left(const Cpu *cpu, Carver *carver, ElementType type, int rows, int columns) {
+    Matrix matrix = carve_matrix(carver, type, rows, columns);
+    matrix.stride = cpu->onednn ? (size_t)columns : matrix.stride;
+    return matrix;
 }
 
-static size_t with_operands(Carver carver, const Op *op, Layer layer, int images) {
+static GradientOperands carve_operands(const Cpu *cpu, Carver *carver, Layer layer, int rows) {
+    ElementType type = layer.weight->packed_type;
+    /* Transposing and packing write zeros up to a whole vector, which may as well be the depth. */
+    int depth = cpu->onednn ? ROUND_UP(rows, (int)(sizeof(Vec) / element_bytes(type))) : rows;
+    Matrix dy = carve_left(cpu, carver, type, layer.weight->rows, depth);
+    return (GradientOperands){dy, carve_panels(carver, type, depth, layer.weight->columns)};
+}
+
+static size_t with_operands(const Backend *backend, Carver carver, const Op *op, Layer layer,
+                            int images) {
     if (op->backward && op->trains)
-        carve_operands(&carver, layer, images * op->in[0]->tokens);
+        carve_operands(cpu_of(backend), &carver, layer, images * op->in[0]->tokens);
     return carver.used;
 }
 
@@ -40,7 +50,7 @@ static void add_column_sums(Matrix matrix, float *sums) {
 
 static void add_gradients(const Cpu *cpu, Layer layer, Matrix x, Matrix dy, void *scratch,
                           Carver rest) {
-    GradientOperands operands = carve_operands(&rest, layer, x.rows);
+    GradientOperands operands = carve_operands(cpu, &rest, layer, x.rows);
 #pragma omp parallel for num_threads(cpu->parts)
     for (int part = 0; part < cpu->parts; part++) {
         Range outputs = share_of(dy.columns, WORDS_PER_LINE, part, cpu->parts);
@@ -86,7 +96,8 @@ static Layer layer_at(const Op *op, int weight_slot) {
 static OpMemory linear_memory(const Backend *backend, const Op *op, int images) {
     Carver carver = {0};
     product_scratch(cpu_of(backend), &carver);
-    return (OpMemory){.scratch = with_operands(carver, op, layer_at(op, LINEAR_WEIGHT), images)};
+    return (OpMemory){.scratch =
+                          with_operands(backend, carver, op, layer_at(op, LINEAR_WEIGHT), images)};
 }
 
 static void linear_forward(Backend *backend, const Op *op, int images) {
@@ -119,16 +130,18 @@ static MlpMemory lay_out_mlp(const Backend *backend, const Op *op, int images) {
     ElementType type = op->in[0]->type;
     int rows = images * op->in[0]->tokens, width = op->parameters[MLP_UP_WEIGHT]->rows;
     bool keeps_hidden = op->backward && op->trains;
-    memory.hidden = carve_matrix(keeps_hidden ? &memory.saved : &memory.rest, type, rows, width);
+    memory.hidden =
+        carve_left(cpu_of(backend), keeps_hidden ? &memory.saved : &memory.rest, type, rows, width);
     if (op->backward)
-        memory.d_hidden = memory.slope = carve_matrix(&memory.saved, type, rows, width);
+        memory.d_hidden = memory.slope =
+            carve_left(cpu_of(backend), &memory.saved, type, rows, width);
     return memory;
 }
 
 static OpMemory mlp_memory(const Backend *backend, const Op *op, int images) {
     MlpMemory memory = lay_out_mlp(backend, op, images);
-    size_t up = with_operands(memory.rest, op, layer_at(op, MLP_UP_WEIGHT), images);
-    size_t down = with_operands(memory.rest, op, layer_at(op, MLP_DOWN_WEIGHT), images);
+    size_t up = with_operands(backend, memory.rest, op, layer_at(op, MLP_UP_WEIGHT), images);
+    size_t down = with_operands(backend, memory.rest, op, layer_at(op, MLP_DOWN_WEIGHT), images);
     return (OpMemory){memory.saved.used, MAX(up, down)};
 }
 

@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "backend/cpu/kernels/tile.h"
+#include "backend/cpu/onednn.h"
 #include "backend/cpu/vector/functions.h"
 
 enum { BLOCK_ROWS = 132 * TILE_ROWS, BLOCK_COLUMNS = 12 * LANES, BLOCK_STEPS = 400 };
@@ -153,10 +154,14 @@ static void run_rectangle_on_onednn(const Cpu *cpu, int part, const Product *pro
         for (int column = all_columns.begin; column < all_columns.end; column += BLOCK_COLUMNS) {
             Range rows = {row, MIN(row + ONEDNN_ROWS, all_rows.end)};
             Range columns = {column, MIN(column + BLOCK_COLUMNS, all_columns.end)};
-            Panels b = {panels_at(product->b, 0, column), product->b.steps};
-            sums.columns = range_size(columns);
-            multiply_on(cpu, part, matrix_rows(product->a, rows), b, sums, false);
-            finish(product, sums, rows, columns);
+            int width = ROUND_UP(range_size(columns), LANES); /* finishing reads whole vectors */
+            OnednnShape shape = {product->a.type, range_size(rows), product->a.columns, width};
+            if (onednn_multiply(cpu->onednn, part, shape, matrix_at(product->a, row, 0),
+                                panels_at(product->b, 0, column), sums.data))
+                finish(product, (Matrix){sums.data, TYPE_F32, shape.rows, width, (size_t)width},
+                       rows, columns);
+            else
+                run_rectangle(product, rows, columns, sums);
         }
 }
 

@@ -15,7 +15,7 @@ typedef enum {
 } Then;
 
 typedef struct {
-    Matrix a;
+    Matrix a; /* with oneDNN, its rows have no gaps */
     Panels b;
     Then then;
     const float *bias; /* may be NULL */

@@ -2,8 +2,6 @@
  * one row of a panel, and broadcasts one word of each row of A. */
 #include "backend/cpu/kernels/tile.h"
 
-#include "backend/cpu/onednn.h"
-
 enum { STEPS_PER_LINE_AHEAD = 4 };
 
 typedef struct {
@@ -92,11 +90,4 @@ void multiply_block(Matrix a, Panels b, Matrix sums, bool add, const Ahead *ahea
         else
             multiply_strip(TYPE_F32, &strip, b, matrix_at(sums, row, 0), sums.columns);
     }
-}
-
-void multiply_on(const Cpu *cpu, int part, Matrix a, Panels b, Matrix sums, bool add) {
-    int columns = ROUND_UP(sums.columns, LANES); /* callers read whole vectors */
-    OnednnShape shape = {a.type, a.rows, a.columns, columns, (int)a.stride, (int)sums.stride, add};
-    if (!cpu->onednn || !onednn_multiply(cpu->onednn, part, shape, a.data, b.words, sums.data))
-        multiply_block(a, b, sums, add, NULL);
 }

@@ -5,7 +5,6 @@
 #include "backend/cpu/kernels/matrix.h"
 
 #define multiply_block ISA_NAME(multiply_block)
-#define multiply_on ISA_NAME(multiply_on)
 
 /* Cache lines that will soon be needed. The product asks for one every few steps, which hides the
  * wait for memory behind its arithmetic. */
@@ -35,8 +34,5 @@ INLINE void ahead_add_matrix(Ahead *ahead, Matrix matrix) {
 /* sums = A B, or sums += A B. `sums` is fp32 and carved, since whole tiles are written. `ahead`
  * may be NULL. */
 void multiply_block(Matrix a, Panels b, Matrix sums, bool add, const Ahead *ahead);
-
-/* The same for all the depth of B, on oneDNN if the back end has it. */
-void multiply_on(const Cpu *cpu, int part, Matrix a, Panels b, Matrix sums, bool add);
 
 #endif
