@@ -43,18 +43,22 @@ OpMemory attention_memory(const Backend *, const Op *op, int images) {
     if (!op->backward)
         return {};
     const Tensor *qkv = op->in[ATTENTION_IN_QKV];
-    const size_t partials = size_t(tiled_attention_parts(qkv->tokens, images)) * qkv->width;
+    const size_t partials = size_t(streamed_attention_parts(qkv->tokens, images)) * qkv->width;
     return {query_count(op, images) * sizeof(float),
             query_count(op, images) * sizeof(QueryRow) + partials * sizeof(float)};
 }
 
 void attention_forward(Backend *backend, const Op *op, int images) {
     Device &device = device_of(backend);
-    if (attention_uses_tensor_cores(op))
-        return tiled_attention_forward(device, attention_of<bf16>(op), images);
-    with_type(op->out[0]->type, [&](auto zero) {
-        plain_attention_forward(device, attention_of<decltype(zero)>(op), images);
-    });
+    if (!attention_uses_tensor_cores(op))
+        return with_type(op->out[0]->type, [&](auto zero) {
+            plain_attention_forward(device, attention_of<decltype(zero)>(op), images);
+        });
+    const Attention<bf16> a = attention_of<bf16>(op);
+    if (resident_attention_serves(device, a, images))
+        resident_attention_forward(device, a, images);
+    else
+        streamed_attention_forward(device, a, images);
 }
 
 void attention_backward(Backend *backend, const Op *op, int images) {
@@ -67,9 +71,11 @@ void attention_backward(Backend *backend, const Op *op, int images) {
         });
     const Attention<bf16> a = attention_of<bf16>(op);
     float *bias_grad = adopted_bias_grad(device, op);
+    if (resident_attention_serves(device, a, images))
+        return resident_attention_backward(device, a, images, bias_grad);
     auto *partials = reinterpret_cast<float *>(a.rows + query_count(op, images));
-    tiled_attention_backward(device, a, images, bias_grad ? partials : nullptr);
+    streamed_attention_backward(device, a, images, bias_grad ? partials : nullptr);
     if (bias_grad)
-        add_partial_sums(device, partials, tiled_attention_parts(a.tokens, images), 3 * a.width,
+        add_partial_sums(device, partials, streamed_attention_parts(a.tokens, images), 3 * a.width,
                          {1, {bias_grad}});
 }

@@ -53,9 +53,15 @@ template <typename T>
 void plain_attention_backward(Device &device, Attention<T> a, int images);
 
 /* bf16 and heads of 64, on tensor cores. Given `partials`, the backward pass leaves there the
- * column sums of the gradient, in tiled_attention_parts rows. */
-void tiled_attention_forward(Device &device, Attention<bf16> a, int images);
-void tiled_attention_backward(Device &device, Attention<bf16> a, int images, float *partials);
-int tiled_attention_parts(int tokens, int images);
+ * column sums of the gradient, in streamed_attention_parts rows. */
+void streamed_attention_forward(Device &device, Attention<bf16> a, int images);
+void streamed_attention_backward(Device &device, Attention<bf16> a, int images, float *partials);
+int streamed_attention_parts(int tokens, int images);
+
+/* The same for many heads of the usual length, each of which then fits in shared memory. The column
+ * sums are added to `bias_grad`, if there is one. */
+bool resident_attention_serves(const Device &device, const Attention<bf16> &a, int images);
+void resident_attention_forward(Device &device, Attention<bf16> a, int images);
+void resident_attention_backward(Device &device, Attention<bf16> a, int images, float *bias_grad);
 
 #endif

@@ -19,12 +19,17 @@ set(CMAKE_CUDA_ARCHITECTURES OFF)
 enable_language(CUDA)
 
 file(GLOB cuda_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cu)
-add_library(pith-cuda MODULE ${cuda_sources})
+file(GLOB hopper_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/hopper/*.cu)
+list(TRANSFORM PITH_CUDA_TARGETS PREPEND -gencode= OUTPUT_VARIABLE cuda_targets)
+set_source_files_properties(${cuda_sources} PROPERTIES COMPILE_OPTIONS "${cuda_targets}")
+set_source_files_properties(${hopper_sources} PROPERTIES
+  COMPILE_OPTIONS -gencode=arch=compute_90a,code=sm_90a)
+
+add_library(pith-cuda MODULE ${cuda_sources} ${hopper_sources})
 set_target_properties(pith-cuda PROPERTIES
   CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY Static CUDA_VISIBILITY_PRESET hidden)
-list(TRANSFORM PITH_CUDA_TARGETS PREPEND -gencode= OUTPUT_VARIABLE cuda_targets)
-target_compile_options(pith-cuda PRIVATE ${cuda_targets} -Xcompiler=-Wall
-  $<$<BOOL:${PITH_WERROR}>:-Werror=all-warnings>)
+target_compile_options(pith-cuda PRIVATE
+  -Xcompiler=-Wall $<$<BOOL:${PITH_WERROR}>:-Werror=all-warnings>)
 target_compile_definitions(pith-cuda PRIVATE PITH_VERSION="${PROJECT_VERSION}")
 target_include_directories(pith-cuda PRIVATE include src)
 target_link_libraries(pith-cuda PRIVATE CUDA::cublasLt)

@@ -66,6 +66,7 @@ void with_type(ElementType type, Body body) {
 struct Grid {
     dim3 blocks, threads;
     size_t shared_bytes = 0;
+    unsigned cluster = 1; /* blocks along x that share their memory, on Hopper */
 };
 
 /* A thread for each of `count` items. */
@@ -80,10 +81,17 @@ void launch(Device &device, void (*kernel)(Formal...), Grid grid, Actual... argu
     if (grid.shared_bytes > 0)
         check(device, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                            static_cast<int>(grid.shared_bytes)));
-    cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
-    early.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config = {grid.blocks,   grid.threads, grid.shared_bytes,
-                                       device.stream, &early,       device.is_hopper && device.ops};
+    cudaLaunchAttribute attributes[2] = {};
+    cudaLaunchConfig_t config = {grid.blocks, grid.threads, grid.shared_bytes, device.stream,
+                                 attributes};
+    if (device.is_hopper && device.ops) {
+        attributes[config.numAttrs].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+        attributes[config.numAttrs++].val.programmaticStreamSerializationAllowed = 1;
+    }
+    if (grid.cluster > 1) {
+        attributes[config.numAttrs].id = cudaLaunchAttributeClusterDimension;
+        attributes[config.numAttrs++].val.clusterDim = {grid.cluster, 1, 1};
+    }
     check(device, cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 

@@ -15,6 +15,11 @@ __device__ inline int warp_index() {
     return threadIdx.x / WARP;
 }
 
+/* The same, in a way that shows the compiler that all lanes agree on it. */
+__device__ inline int uniform_warp() {
+    return __shfl_sync(ALL_LANES, warp_index(), 0);
+}
+
 __device__ inline size_t thread_in_grid() {
     return size_t{blockIdx.x} * blockDim.x + threadIdx.x;
 }

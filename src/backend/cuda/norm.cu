@@ -23,6 +23,10 @@ struct Norm {
     float *partials; /* [blocks, SUMS, width] */
 };
 
+/* Wider rows do not fit in registers anyway. */
+template <int Parts>
+constexpr int UNROLLED = Parts <= 8 ? 8 : 1;
+
 template <int Parts>
 struct Row {
     float4 parts[Parts];
@@ -36,7 +40,7 @@ __device__ int column_of(int part) {
 template <int Parts, typename T>
 __device__ Row<Parts> load_row(const T *rows, int row, int width) {
     Row<Parts> loaded;
-#pragma unroll
+#pragma unroll UNROLLED < Parts>
     for (int i = 0; i < Parts; i++)
         loaded.parts[i] = rows && column_of(i) < width
                               ? load4(rows + size_t(row) * width + column_of(i))
@@ -52,17 +56,17 @@ __device__ float4 vector_at(const float *vector, int column, float otherwise) {
 template <int Parts>
 __device__ float standardise(Row<Parts> &row, int width, float epsilon) {
     float total = 0, squares = 0;
-#pragma unroll
+#pragma unroll UNROLLED < Parts>
     for (const float4 &part : row.parts)
         total += sum4(part);
     const float mean = lanes_sum(total) / width;
-#pragma unroll
+#pragma unroll UNROLLED < Parts>
     for (int i = 0; i < Parts; i++) {
         row.parts[i] = column_of(i) < width ? row.parts[i] - all4(mean) : all4(0);
         squares += sum4(row.parts[i] * row.parts[i]);
     }
     const float factor = rsqrtf(lanes_sum(squares) / width + epsilon);
-#pragma unroll
+#pragma unroll UNROLLED < Parts>
     for (float4 &part : row.parts)
         part = part * all4(factor);
     return factor;
@@ -70,6 +74,11 @@ __device__ float standardise(Row<Parts> &row, int width, float epsilon) {
 
 template <int Parts, typename N>
 __global__ void __launch_bounds__(WARPS *WARP) forward_kernel(const N n) {
+    const float *const vectors[] = {n.weight, n.bias, n.branch_bias};
+#pragma unroll
+    for (const float *vector : vectors)
+        if (const int c = WARP * threadIdx.x; vector && c < n.width)
+            asm volatile("prefetch.global.L1 [%0];" ::"l"(vector + c));
     await_inputs();
     const int row = block_from_the_end() * WARPS + warp_index();
     if (row >= n.rows)
@@ -77,17 +86,17 @@ __global__ void __launch_bounds__(WARPS *WARP) forward_kernel(const N n) {
     const size_t start = size_t(row) * n.width;
     Row<Parts> x = load_row<Parts>(n.stream, row, n.width);
     const Row<Parts> branch = load_row<Parts>(n.branch, row, n.width);
-#pragma unroll
+#pragma unroll UNROLLED < Parts>
     for (int i = 0; i < Parts; i++)
         if (const int c = column_of(i); c < n.width)
             x.parts[i] = x.parts[i] + vector_at(n.layer_scale, c, 1) *
                                           (branch.parts[i] + vector_at(n.branch_bias, c, 0));
-#pragma unroll
+#pragma unroll UNROLLED < Parts>
     for (int i = 0; i < Parts; i++)
         if (const int c = column_of(i); c < n.width)
             __stcs(reinterpret_cast<float4 *>(n.sum + start + c), x.parts[i]);
     standardise(x, n.width, n.epsilon);
-#pragma unroll
+#pragma unroll UNROLLED < Parts>
     for (int i = 0; i < Parts; i++)
         if (const int c = column_of(i); c < n.width)
             store4(n.normed + start + c, x.parts[i] * load4(n.weight + c) + load4(n.bias + c));
@@ -101,7 +110,7 @@ __device__ void row_backward(const N &n, int row, Row<Parts> (&sums)[SUMS]) {
     const Row<Parts> incoming = load_row<Parts>(n.sum_grad, row, n.width);
     const float factor = standardise(z, n.width, n.epsilon);
     float total = 0, with_z = 0;
-#pragma unroll
+#pragma unroll UNROLLED < Parts>
     for (int i = 0; i < Parts; i++)
         if (const int c = column_of(i); c < n.width) {
             sums[SUM_WEIGHT].parts[i] = sums[SUM_WEIGHT].parts[i] + dz.parts[i] * z.parts[i];
@@ -112,7 +121,7 @@ __device__ void row_backward(const N &n, int row, Row<Parts> (&sums)[SUMS]) {
         }
     const float4 mean = all4(lanes_sum(total) / n.width);
     const float4 mean_with_z = all4(lanes_sum(with_z) / n.width);
-#pragma unroll
+#pragma unroll UNROLLED < Parts>
     for (int i = 0; i < Parts; i++)
         if (const int c = column_of(i); c < n.width) {
             const size_t at = size_t(row) * n.width + c;
@@ -150,9 +159,9 @@ __global__ void __launch_bounds__(WARPS *WARP, Parts <= 3 ? 2 : 1) backward_kern
     Row<Parts> sums[SUMS] = {};
     for (int done = blockIdx.x * WARPS + warp_index(); done < n.rows; done += gridDim.x * WARPS)
         row_backward(n, n.rows - 1 - done, sums);
-#pragma unroll
+#pragma unroll UNROLLED < Parts>
     for (int s = 0; s < SUMS; s++)
-#pragma unroll
+#pragma unroll UNROLLED < Parts>
         for (int i = 0; i < Parts; i++)
             store_block_sum(sums[s].parts[i],
                             n.partials + (blockIdx.x * SUMS + s) * n.width + column_of(i),

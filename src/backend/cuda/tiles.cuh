@@ -1,19 +1,21 @@
-/* Products on tensor cores, of a warp's 16 rows in registers with a tile in shared memory.
+/* How tensor cores want their matrices: tiles in shared memory, and 16 rows in a warp's registers.
  *
  * A tile's rows are 64 bf16 values: eight chunks of 16 bytes, swizzled by the row. Tiles start at
  * multiples of 1,024 bytes. In registers, lane 4 g + t holds rows g and g + 8, and of each eight
  * columns the two from 2 t, as the PTX manual lays out `mma` and `wgmma` alike:
  *
  *   sums[4 j + 2 r + e]   is row g + 8 r, column 8 j + 2 t + e
- *   operand[2 j + r]      is the same two columns, as a bf16 pair
- *
- * On Hopper four warps issue each product together, and it runs until `finish_products`. */
+ *   operand[2 j + r]      is the same two columns, as a bf16 pair */
 #ifndef PITH_BACKEND_CUDA_TILES_CUH
 #define PITH_BACKEND_CUDA_TILES_CUH
 
 #include "backend/cuda/lanes.cuh"
 
-constexpr int TILE_WIDTH = 64, ROW_BYTES = 128, CHUNK_BYTES = 16, WARP_ROWS = 16;
+constexpr int TILE_ROWS = 64, TILE_WIDTH = 64, ROW_BYTES = 128, CHUNK_BYTES = 16;
+constexpr int TILE_BYTES = TILE_ROWS * ROW_BYTES;
+
+/* A group of four warps shares the rows of a tile. */
+constexpr int WARP_ROWS = 16, GROUP_WARPS = 4, GROUP_THREADS = GROUP_WARPS * WARP;
 
 __device__ inline uint32_t shared_start() {
     extern __shared__ __align__(1024) char shared[];
@@ -40,16 +42,17 @@ __device__ inline void copy_word(uint32_t to, const void *from) {
     asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(from) : "memory");
 }
 
-/* Waits for this thread's copies. */
-__device__ inline void await_copies() {
-    asm volatile("cp.async.wait_all;" ::: "memory");
-}
-
-/* Lets the block's products read what its threads have written to shared memory. */
-__device__ inline void publish_tiles() {
+/* Lets Hopper's tensor cores and copy engine see what this thread wrote to shared memory. */
+__device__ inline void publish_writes() {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 #endif
+}
+
+/* Waits for the whole block's copies. */
+__device__ inline void await_tiles() {
+    asm volatile("cp.async.wait_all;" ::: "memory");
+    publish_writes();
     __syncthreads();
 }
 
@@ -69,114 +72,37 @@ __device__ void load_matrices(uint32_t *words, uint32_t tile, int first_chunk) {
                      : "memory");
 }
 
-#define FOUR_SUMS(i) "+f"(sums[i]), "+f"(sums[i + 1]), "+f"(sums[i + 2]), "+f"(sums[i + 3])
-#define OPERAND "r"(operand[0]), "r"(operand[1]), "r"(operand[2]), "r"(operand[3])
-
-/* Which of a tile's axes a product sums over. */
-enum Along { ALONG_ROWS, DOWN_COLUMNS };
-
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-
-/* One step of 16 in depth: sums[16, N] (+)= operand[16, 16] times N rows of the tile, from column
- * 16 step, or times its 16 rows from 16 step. */
-template <int N, Along along>
-__device__ void product_step(float *sums, const uint32_t *operand, uint32_t tile, int step,
-                             bool adds) {
-    constexpr uint64_t EIGHT_ROWS = 8 * ROW_BYTES / 16, SWIZZLED = uint64_t{1} << 62;
-    const uint32_t offset = along == ALONG_ROWS ? 2 * CHUNK_BYTES * step : 16 * ROW_BYTES * step;
-    const uint64_t matrix =
-        SWIZZLED | EIGHT_ROWS << 32 | uint32_t((EIGHT_ROWS << 16) + tile / 16 + offset / 16);
-#define REST OPERAND, "l"(matrix), "r"(int{adds}), "n"(int{along})
-    if constexpr (N == 16)
-        asm volatile("{.reg .pred p; setp.ne.b32 p, %13, 0;"
-                     "wgmma.mma_async.sync.aligned.m64n16k16.f32.bf16.bf16"
-                     "{%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, p, 1, 1, %14;}"
-                     : FOUR_SUMS(0), FOUR_SUMS(4)
-                     : REST);
-    else if constexpr (N == 32)
-        asm volatile("{.reg .pred p; setp.ne.b32 p, %21, 0;"
-                     "wgmma.mma_async.sync.aligned.m64n32k16.f32.bf16.bf16"
-                     "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15},"
-                     "{%16, %17, %18, %19}, %20, p, 1, 1, %22;}"
-                     : FOUR_SUMS(0), FOUR_SUMS(4), FOUR_SUMS(8), FOUR_SUMS(12)
-                     : REST);
-    else
-        asm volatile("{.reg .pred p; setp.ne.b32 p, %37, 0;"
-                     "wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16"
-                     "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16,"
-                     "%17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31},"
-                     "{%32, %33, %34, %35}, %36, p, 1, 1, %38;}"
-                     : FOUR_SUMS(0), FOUR_SUMS(4), FOUR_SUMS(8), FOUR_SUMS(12), FOUR_SUMS(16),
-                       FOUR_SUMS(20), FOUR_SUMS(24), FOUR_SUMS(28)
-                     : REST);
-#undef REST
+/* Where sums[i] lies: in which of the thread's rows, and how far from its first column. */
+__device__ constexpr int row_of(int i) {
+    return i / 2 % 2;
 }
 
-#define ON_HOPPER(instructions) asm volatile(instructions ::: "memory")
-
-#else
-
-__device__ inline void mma(float *sums, const uint32_t *operand, uint32_t b0, uint32_t b1) {
-    asm("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32"
-        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-        : FOUR_SUMS(0)
-        : OPERAND, "r"(b0), "r"(b1));
+__device__ constexpr int column_of(int i) {
+    return i / 4 * 8 + i % 2;
 }
 
-template <int N, Along along>
-__device__ void product_step(float *sums, const uint32_t *operand, uint32_t tile, int step,
-                             bool adds) {
-#pragma unroll
-    for (int i = 0; i < N / 2; i++)
-        sums[i] = adds ? sums[i] : 0;
-#pragma unroll
-    for (int j = 0; j < N / 16; j++) {
-        uint32_t b[4];
-        if constexpr (along == ALONG_ROWS)
-            load_matrices<false>(b, tile + 16 * ROW_BYTES * j, 2 * step);
-        else
-            load_matrices<true>(b, tile + 16 * ROW_BYTES * step, 2 * j);
-        mma(sums + 8 * j, operand, b[0], b[along == ALONG_ROWS ? 2 : 1]);
-        mma(sums + 8 * j + 4, operand, b[along == ALONG_ROWS ? 1 : 2], b[3]);
-    }
-}
-
-#define ON_HOPPER(instructions)
-
-#endif
-#undef FOUR_SUMS
-#undef OPERAND
-
-/* Keeps the compiler from moving work on these registers across the start or end of a product. */
-template <int Count>
-__device__ void pin(float (&values)[Count]) {
-#pragma unroll
-    for (float &value : values)
-        asm volatile("" : "+f"(value));
+__device__ inline int first_column() {
+    return lane_index() % 4 * 2;
 }
 
 template <int Count>
-__device__ void pin(uint32_t (&words)[Count]) {
+__device__ void pack_operand(uint32_t (&operand)[Count], const float *sums) {
 #pragma unroll
-    for (uint32_t &word : words)
-        asm volatile("" : "+r"(word));
+    for (int i = 0; i < Count; i++)
+        operand[i] = pack_pair(sums[2 * i], sums[2 * i + 1]);
 }
 
-/* Takes the registers that were written since the last products, and that the next ones read. */
-template <typename... Arrays>
-__device__ void start_products(Arrays &...arrays) {
-    (pin(arrays), ...);
-    ON_HOPPER("wgmma.fence.sync.aligned;");
+/* The column, of 32, whose sum `sum_columns` gives this lane. */
+__device__ inline int summed_column() {
+    return lane_index() / 8 * 8 + first_column() + lane_index() / 4 % 2;
 }
 
-template <typename... Arrays>
-__device__ void finish_products(Arrays &...sums) {
-    ON_HOPPER("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;");
-    (pin(sums), ...);
-}
-
-/* Sums eight values over the eight lanes of one t, in seven shuffles: lane 4 g + t gets sum g. */
-__device__ inline float sum_over_rows(float (&values)[8]) {
+/* Sums 32 columns over the warp's rows, in seven shuffles: each round halves what a lane holds. */
+__device__ inline float sum_columns(const float *sums) {
+    float values[8];
+#pragma unroll
+    for (int i = 0; i < 8; i++)
+        values[i] = sums[i / 2 * 4 + i % 2] + sums[i / 2 * 4 + i % 2 + 2];
 #pragma unroll
     for (int half = 4; half > 0; half /= 2) {
         const bool upper = lane_index() & (4 * half);
@@ -188,6 +114,28 @@ __device__ inline float sum_over_rows(float (&values)[8]) {
         }
     }
     return values[0];
+}
+
+/* Stores 32 columns of the thread's row r. The four lanes that hold it first trade pairs, so that
+ * each has a whole chunk. All lanes must call this. */
+__device__ inline void store_row(const float *sums, int r, bf16 *row, bool exists) {
+    uint32_t pairs[4];
+#pragma unroll
+    for (int j = 0; j < 4; j++)
+        pairs[j] = pack_pair(sums[4 * j + 2 * r], sums[4 * j + 2 * r + 1]);
+#pragma unroll
+    for (int bit = 1; bit < 4; bit *= 2)
+#pragma unroll
+        for (int j = 0; j < 4; j++)
+            if (!(j & bit)) {
+                const bool upper = lane_index() & bit;
+                const uint32_t got =
+                    __shfl_xor_sync(ALL_LANES, upper ? pairs[j] : pairs[j | bit], bit);
+                pairs[j] = upper ? got : pairs[j];
+                pairs[j | bit] = upper ? pairs[j | bit] : got;
+            }
+    if (exists)
+        reinterpret_cast<uint4 *>(row)[lane_index() % 4] = {pairs[0], pairs[1], pairs[2], pairs[3]};
 }
 
 #endif
