@@ -50,6 +50,11 @@ static dnnl_status_t describe_product(const Onednn *onednn, const dnnl_memory_de
 }
 #endif
 
+bool onednn_has_amx(void) {
+    return (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core_amx) ==
+           dnnl_cpu_isa_avx512_core_amx;
+}
+
 Onednn *onednn_open(int parts, bool allow_reference) {
     Onednn *onednn = calloc(1, sizeof *onednn + (size_t)parts * sizeof(Plan *));
     if (!onednn)

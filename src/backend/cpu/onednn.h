@@ -9,6 +9,9 @@
 
 typedef struct Onednn Onednn;
 
+/* Whether the CPU has matrix units, and oneDNN may use them. */
+bool onednn_has_amx(void);
+
 /* For a team of `parts`; NULL if it cannot start. Where oneDNN has no fast kernel it has a
  * reference that is a hundred times slower, which only a test allows. */
 Onednn *onednn_open(int parts, bool allow_reference);

@@ -1,6 +1,10 @@
 /* For a build without oneDNN, in which our own kernels run every product. */
 #include "backend/cpu/onednn.h"
 
+bool onednn_has_amx(void) {
+    return false;
+}
+
 Onednn *onednn_open(int parts, bool allow_reference) {
     return NULL;
 }
