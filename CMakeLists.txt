@@ -38,7 +38,7 @@ set_target_properties(pith_library PROPERTIES OUTPUT_NAME pith)
 target_include_directories(pith_library PUBLIC include PRIVATE src ${CURL_INCLUDE_DIRS})
 target_compile_definitions(pith_library PRIVATE PITH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pith_library
-  PUBLIC OpenMP::OpenMP_C PkgConfig::JANSSON PkgConfig::FORMATS m ${CMAKE_DL_LIBS})
+  PUBLIC OpenMP::OpenMP_C PkgConfig::JANSSON PkgConfig::FORMATS csv m ${CMAKE_DL_LIBS})
 
 include(src/backend/cpu/build.cmake)
 include(src/backend/cuda/build.cmake)

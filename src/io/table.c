@@ -1,0 +1,197 @@
+/* libcsv parses; this file finds the delimiter and feeds it a line at a time, to know the lines. */
+#include "io/table.h"
+
+#include <csv.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/numbers.h"
+
+enum { SAMPLED_LINES = 100 }; /* that choose the delimiter */
+
+typedef struct {
+    const char *begin, *end;
+} Text;
+
+typedef struct {
+    TableDialect dialect;
+    Table *table;
+    char *next_byte; /* where the next cell's text goes */
+    TableRow row;    /* being read; its line is 0 between rows */
+} Parse;
+
+static bool starts_with(Text text, const char *start) {
+    return (size_t)(text.end - text.begin) >= strlen(start) &&
+           memcmp(text.begin, start, strlen(start)) == 0;
+}
+
+/* The bytes of the blank that `text` starts with, or ends with. */
+static size_t blank_at(Text text, bool at_end) {
+    static const char *const BLANKS[] = {" ", "\t", "\xC2\xA0", "\xEF\xBB\xBF"};
+    for (size_t i = 0; i < COUNT_OF(BLANKS); i++) {
+        const size_t length = strlen(BLANKS[i]);
+        if ((size_t)(text.end - text.begin) >= length &&
+            memcmp(at_end ? text.end - length : text.begin, BLANKS[i], length) == 0)
+            return length;
+    }
+    return 0;
+}
+
+static Text trim(Text text) {
+    for (size_t blank; (blank = blank_at(text, false));)
+        text.begin += blank;
+    for (size_t blank; (blank = blank_at(text, true));)
+        text.end -= blank;
+    return text;
+}
+
+static void on_cell(void *bytes, size_t size, void *user) {
+    Parse *parse = user;
+    const char *start = size ? bytes : "";
+    const Text cell = trim((Text){start, start + size});
+    if (cell.begin == cell.end && parse->table->delimiter == ' ')
+        return;
+    parse->row.cells[parse->row.count++] = parse->next_byte;
+    parse->next_byte = mempcpy(parse->next_byte, cell.begin, (size_t)(cell.end - cell.begin));
+    *parse->next_byte++ = '\0';
+}
+
+static void on_row(int terminator, void *user) {
+    Parse *parse = user;
+    TableRow *row = &parse->row;
+    while (row->count > 0 && !row->cells[row->count - 1][0])
+        row->count--;
+    if (row->count > 0)
+        parse->table->rows[parse->table->count++] = *row;
+    *row = (TableRow){.cells = row->cells + row->count};
+}
+
+/* Takes a line off `rest`, and gives it without its ending. */
+static Text next_line(Text *rest) {
+    Text line = {rest->begin, rest->begin};
+    while (line.end < rest->end && *line.end != '\n' && *line.end != '\r')
+        line.end++;
+    rest->begin = line.end;
+    rest->begin += starts_with(*rest, "\r\n") ? 2 : line.end < rest->end;
+    return line;
+}
+
+static bool is_passed_over(const Parse *parse, Text line) {
+    line = trim(line);
+    return line.begin == line.end ||
+           (parse->dialect.comments && strchr(parse->dialect.comments, *line.begin));
+}
+
+/* A quote inside a plain cell, as in 5" disk, is text. But a cell that opens with one must close
+ * with one, or it would swallow the rows below. */
+static bool opens_quote(Text line, char delimiter) {
+    const char opening[] = {delimiter, '"'};
+    return starts_with(trim(line), "\"") ||
+           memmem(line.begin, (size_t)(line.end - line.begin), opening, sizeof opening);
+}
+
+static pith_status parse_lines(struct csv_parser *parser, Parse *parse, Text text) {
+    const Table *table = parse->table;
+    bool well_formed = true;
+    for (int number = 1; well_formed && text.begin < text.end; number++) {
+        const Text line = next_line(&text);
+        const size_t size = (size_t)(line.end - line.begin);
+        if (!parse->row.line) {
+            if (is_passed_over(parse, line))
+                continue;
+            parse->row.line = number;
+            csv_set_opts(parser, opens_quote(line, table->delimiter) ? CSV_STRICT : 0);
+        }
+        well_formed = csv_parse(parser, line.begin, size, on_cell, on_row, parse) == size &&
+                      csv_parse(parser, "\n", 1, on_cell, on_row, parse) == 1;
+    }
+    if (csv_error(parser) == CSV_ENOMEM)
+        return FAIL(PITH_NO_MEMORY, "%s: out of memory for reading it", table->path);
+    if (parse->row.line)
+        return FAIL(PITH_BAD_INPUT,
+                    "%s: line %d has a quote that does not end with its cell; close it, and "
+                    "double the quotes inside",
+                    table->path, parse->row.line);
+    return PITH_OK;
+}
+
+/* A cell with its final zero is no longer than it was with its delimiter. */
+static pith_status parse_text(Arena *arena, Text text, TableDialect dialect, Table *table) {
+    size_t lines = 1, delimiters = 0;
+    for (const char *at = text.begin; at < text.end; at++) {
+        lines += *at == '\n' || (*at == '\r' && (at + 1 == text.end || at[1] != '\n'));
+        delimiters += *at == table->delimiter;
+    }
+    Parse parse = {.dialect = dialect, .table = table};
+    TRY_NEW(arena, parse.next_byte, text.end - text.begin + 1);
+    TRY_NEW(arena, parse.row.cells, lines + delimiters);
+    TRY_NEW(arena, table->rows, lines);
+    struct csv_parser parser;
+    csv_init(&parser, 0);
+    csv_set_delim(&parser, (unsigned char)table->delimiter);
+    csv_set_blk_size(&parser, 1 << 16); /* its buffer grows by this much at a time */
+    pith_status status = parse_lines(&parser, &parse, text);
+    csv_free(&parser);
+    return status;
+}
+
+/* How many rows share the commonest length above 1. */
+static int rows_alike(const Table *table) {
+    int most = 0;
+    for (int i = 0; i < table->count; i++) {
+        int alike = 0;
+        for (int j = i; j < table->count && table->rows[i].count > 1; j++)
+            alike += table->rows[j].count == table->rows[i].count;
+        most = MAX(most, alike);
+    }
+    return most;
+}
+
+/* A tie goes to the earlier delimiter, since commas are common inside cells and tabs are not. */
+static char choose_delimiter(const char *path, Text text, TableDialect dialect) {
+    Text rest = text;
+    for (int lines = 0; lines < SAMPLED_LINES && rest.begin < rest.end;)
+        lines += !is_passed_over(&(Parse){.dialect = dialect}, next_line(&rest));
+    char best = ',';
+    int most = 0;
+    for (const char *delimiter = dialect.spaces ? "\t;,| " : "\t;,|"; *delimiter; delimiter++) {
+        Arena scratch = {0};
+        Table trial = {.path = path, .delimiter = *delimiter};
+        /* The rows before a failure count: the sample may end inside a quote. */
+        parse_text(&scratch, (Text){text.begin, rest.begin}, dialect, &trial);
+        const int alike = rows_alike(&trial);
+        if (alike > (*delimiter == ' ' ? 2 * most : most)) {
+            best = *delimiter;
+            most = alike;
+        }
+        arena_free(&scratch);
+    }
+    return best;
+}
+
+static pith_status read_mapped(Arena *arena, MappedFile file, TableDialect dialect, Table *table) {
+    if (file.size > MAX_TABLE_BYTES)
+        return FAIL(PITH_BAD_INPUT, "%s: larger than the limit of %d MB for a table; split it",
+                    table->path, MAX_TABLE_BYTES / 1000000);
+    const char *bytes = file.size ? (const char *)file.bytes : "";
+    if (memchr(bytes, 0, file.size))
+        return FAIL(PITH_BAD_INPUT, "%s: not a table of UTF-8 text; save it as \"CSV UTF-8\"",
+                    table->path);
+    Text text = {bytes, bytes + file.size};
+    if (starts_with(text, "\xEF\xBB\xBF"))
+        text.begin += 3;
+    table->delimiter = choose_delimiter(table->path, text, dialect);
+    TRY(parse_text(arena, text, dialect, table));
+    if (table->count == 0)
+        return FAIL(PITH_BAD_INPUT, "%s: it has no rows; fill it or give another", table->path);
+    return PITH_OK;
+}
+
+pith_status table_read(Arena *arena, const char *path, TableDialect dialect, Table *table) {
+    *table = (Table){.path = path};
+    MappedFile file;
+    TRY(file_map(path, &file));
+    pith_status status = read_mapped(arena, file, dialect, table);
+    file_unmap(&file);
+    return status;
+}
