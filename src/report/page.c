@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "io/json.h"
+#include "report/style.h"
 
 static pith_status no_memory(const char *path) {
     return FAIL(PITH_NO_MEMORY, "%s: out of memory; close other programs", path);
@@ -25,6 +26,22 @@ pith_status page_finish(Page *page) {
     freelocale(page->numbers);
     arena_free(&page->arena);
     return file_finish(&page->file, page->status);
+}
+
+pith_status page_begin_html(const char *path, const char *title, Page *page) {
+    TRY(page_begin(path, page));
+    page_print(page, "<!DOCTYPE html>\n<html lang='en'>\n<head>\n<meta charset='utf-8'>\n"
+                     "<meta name='viewport' content='width=device-width,initial-scale=1'>\n"
+                     "<title>Pith: ");
+    page_text(page, title);
+    page_print(page, "</title>\n<style>\n%s%s%s</style>\n</head>\n<body>\n", PALETTE_STYLE,
+               DRAWING_STYLE, PAGE_STYLE);
+    return PITH_OK;
+}
+
+pith_status page_finish_html(Page *page) {
+    page_print(page, "</body>\n</html>\n");
+    return page_finish(page);
 }
 
 void page_note(Page *page, pith_status status) {

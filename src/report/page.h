@@ -12,11 +12,16 @@ typedef struct {
     NewFile file;
     Arena arena; /* lasts until page_finish */
     pith_status status;
+    const char *figures; /* if set, the folder in which each named drawing gets a file too */
     locale_t numbers, callers_locale; /* a decimal comma would break SVG and CSV */
 } Page;
 
 pith_status page_begin(const char *path, Page *page);
 pith_status page_finish(Page *page);
+
+/* The same for an HTML page that needs no other file, around what goes in its <body>. */
+pith_status page_begin_html(const char *path, const char *title, Page *page);
+pith_status page_finish_html(Page *page);
 
 /* Keeps `status` if it is the first failure. */
 void page_note(Page *page, pith_status status);

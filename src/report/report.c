@@ -7,11 +7,6 @@
 #include "report/sections.h"
 
 static void write_head(Page *page, const Report *report) {
-    page_print(page, "<!DOCTYPE html>\n<html lang='en'>\n<head>\n<meta charset='utf-8'>\n"
-                     "<meta name='viewport' content='width=device-width,initial-scale=1'>\n"
-                     "<title>Pith report: ");
-    page_text(page, report->out);
-    page_print(page, "</title>\n<style>\n%s</style>\n</head>\n<body>\n", REPORT_STYLE);
     page_print(page, "<h1>A %s ViT trained on <bdi>",
                report->model->wiring.graph.nodes > 0 ? "core-periphery" : "dense");
     page_text(page, report->data ? report->data : "your images");
@@ -158,15 +153,14 @@ pith_status report_write(const Report *report, const char *path) {
     const pith_train_result *result = report->result;
     bool tested = result->test.images > 0;
     Page page;
-    TRY(page_begin(path, &page));
+    TRY(page_begin_html(path, report->out, &page));
     write_head(&page, report);
     write_result(&page, result);
-    section_curves(&page, report);
+    page_note(&page, section_curves(&page, report));
     page_note(&page, section_classes(&page, tested ? &result->test : &result->val,
                                      report->model->class_names, tested ? "test" : "validation"));
     page_note(&page, section_graph(&page, report));
     write_examples(&page, report);
     write_run(&page, report);
-    page_print(&page, "</body>\n</html>\n");
-    return page_finish(&page);
+    return page_finish_html(&page);
 }

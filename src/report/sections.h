@@ -5,9 +5,7 @@
 #include "report/page.h"
 #include "report/report.h"
 
-extern const char REPORT_STYLE[];
-
-void section_curves(Page *page, const Report *report);
+pith_status section_curves(Page *page, const Report *report);
 
 /* `split` says which images `scores` are of: "test" or "validation". */
 pith_status section_classes(Page *page, const pith_scores *scores, const char *const *names,

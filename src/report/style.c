@@ -1,11 +1,26 @@
-/* The report's style sheet. Its three colours are those of colour.h, lighter on a dark page. */
-#include "report/sections.h"
+/* The first three colours are those of colour.h. All are lighter on a dark page. */
+#include "report/style.h"
 
-const char REPORT_STYLE[] =
-    ":root{color-scheme:light dark;--paper:#fff;--card:#f4f5f7;--ink:#1b1f24;--faint:#5b6470;"
-    "--rule:#d9dde3;--orange:#d95f02;--violet:#8c6bb1;--blue:#1f6fc4}\n"
+const char PALETTE_STYLE[] =
+    ":root{--paper:#fff;--card:#f4f5f7;--ink:#1b1f24;--faint:#5b6470;--rule:#d9dde3;"
+    "--orange:#d95f02;--violet:#8c6bb1;--blue:#1f6fc4;--green:#14866d;--pink:#c9408a;"
+    "--gold:#997400}\n"
+    ".orange{color:var(--orange)}.violet{color:var(--violet)}.blue{color:var(--blue)}\n"
+    ".green{color:var(--green)}.pink{color:var(--pink)}.gold{color:var(--gold)}\n"
+    ".faint{color:var(--faint)}\n";
+
+const char DRAWING_STYLE[] =
+    "svg text{font:13px system-ui,sans-serif;fill:var(--faint)}svg .ink{fill:var(--ink)}\n"
+    ".rule{stroke:var(--rule)}\n"
+    ".line,.edges,.dashed{fill:none;stroke:currentColor;stroke-linejoin:round}\n"
+    ".line{stroke-width:2}.dashed{stroke-dasharray:4 4}\n"
+    "circle,.filled{fill:currentColor}\n";
+
+const char PAGE_STYLE[] =
+    ":root{color-scheme:light dark}\n"
     "@media(prefers-color-scheme:dark){:root{--paper:#14171c;--card:#1e232b;--ink:#e6e9ee;"
-    "--faint:#9aa4b2;--rule:#343b46;--orange:#f5913e;--violet:#b196d4;--blue:#64a8f0}"
+    "--faint:#9aa4b2;--rule:#343b46;--orange:#f5913e;--violet:#b196d4;--blue:#64a8f0;"
+    "--green:#45c4a4;--pink:#f080bb;--gold:#d9b53c}"
     ".cells{filter:invert(.9) hue-rotate(180deg)}}\n"
 
     "body{font:16px/1.5 system-ui,sans-serif;background:var(--paper);color:var(--ink);"
@@ -18,7 +33,6 @@ const char REPORT_STYLE[] =
     "figure{margin:0;min-width:0}\n"
     "figcaption,caption,small,summary{font-size:.85rem;color:var(--faint)}\n"
     "summary{cursor:pointer;margin:.5rem 0}\n"
-    ".orange{color:var(--orange)}.violet{color:var(--violet)}.blue{color:var(--blue)}\n"
 
     ".tiles,.row,.gallery{display:grid;gap:1rem;margin:1rem 0;align-items:start}\n"
     ".tiles{grid-template-columns:repeat(auto-fit,minmax(9rem,1fr));align-items:stretch}\n"
@@ -31,11 +45,6 @@ const char REPORT_STYLE[] =
     "svg,img{display:block;width:100%;margin-bottom:.4rem}\n"
     ".photo{aspect-ratio:1;object-fit:contain;background:var(--card);border-radius:.4rem}\n"
     ".cells{image-rendering:pixelated;outline:1px solid #ccc}\n"
-
-    "svg text{font-size:13px;fill:var(--faint)}\n"
-    ".rule{stroke:var(--rule)}.kept{stroke:var(--faint);stroke-dasharray:4 4}\n"
-    ".line,.edges{fill:none;stroke:currentColor;stroke-linejoin:round}.line{stroke-width:2}\n"
-    "circle{fill:currentColor}\n"
 
     "table{border-collapse:collapse;font-variant-numeric:tabular-nums;font-size:.9rem}\n"
     "caption{text-align:left;caption-side:bottom;padding-top:.4rem}\n"
