@@ -4,6 +4,7 @@
 
 #include "console.h"
 #include "json.h"
+#include "profile.h"
 #include "shared.h"
 #include "values.h"
 
@@ -12,6 +13,7 @@ static pith_bench_options bench;
 static const Option OPTIONS[] = {
     {"--steps", "N", read_count, &bench.steps, "steps to time, after a warm-up (default 7)"},
     {"--classes", "N", read_count, &bench.classes, "of a new head (default: the model's, or 100)"},
+    {"--profile", NULL, read_flag, &bench.profile, "time each operation too"},
     {0},
 };
 
@@ -27,7 +29,8 @@ static json_t *result_json(const pith_bench_result *result) {
     line = with_field(line, "batch", json_integer(result->batch));
     line = with_field(line, "threads", json_integer(result->threads));
     line = with_field(line, "precision", text_json(precision_name(result->precision)));
-    return with_field(line, "kernels", text_json(result->kernels));
+    line = with_field(line, "kernels", text_json(result->kernels));
+    return bench.profile ? with_profile(line, &result->profile) : line;
 }
 
 static void print_result(const pith_bench_result *result) {
@@ -40,6 +43,8 @@ static void print_result(const pith_bench_result *result) {
     printf("  connection ratio %.1f%%\n", 100 * result->connection_ratio);
     printf("  run with         batch %d, %d thread%s, %s, %s\n", result->batch, result->threads,
            result->threads == 1 ? "" : "s", precision_name(result->precision), result->kernels);
+    if (bench.profile)
+        print_profile(&result->profile);
 }
 
 static int run(Words operands, Words line) {
@@ -56,6 +61,7 @@ static int run(Words operands, Words line) {
         print_json(result_json(&result));
     else
         print_result(&result);
+    pith_bench_result_free(&result);
     return EXIT_SUCCESS;
 }
 
@@ -69,6 +75,7 @@ const Command BENCH = {
         "Runs the real training step or forward pass on generated pixels, and reports the median\n"
         "step. The default is a dense vit-s16 at batch 32.\n",
     .examples = "  pith bench train --batch 64\n"
+                "  pith bench infer --profile\n"
                 "  pith bench infer --batch 1 --graph 100,50 --json\n",
     .groups = {&(const OptionGroup){"Timing", OPTIONS}, &SOURCE_OPTIONS, &WIRING_OPTIONS,
                &GENERAL_OPTIONS},

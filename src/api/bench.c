@@ -1,10 +1,13 @@
 #include "pith/bench.h"
 
+#include <math.h>
 #include <omp.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 
 #include "api/open.h"
+#include "backend/profile.h"
 #include "base/monitor.h"
 #include "base/random.h"
 #include "base/rank.h"
@@ -22,6 +25,9 @@ typedef struct {
     Buffer pixels;
     Batch batch;
     float *logits;
+    int steps; /* to time */
+    int64_t taken;
+    Profile profile;
     Arena arena;
 } Bench;
 
@@ -56,6 +62,9 @@ static pith_status generate_batch(Bench *bench, int count, Random *random) {
 
 static pith_status prepare(Bench *bench, const pith_bench_options *options,
                            const pith_runtime *runtime) {
+    bench->steps = options->steps ? options->steps : STEPS;
+    if (bench->steps < 1 || bench->steps > MAX_STEPS)
+        return FAIL(PITH_BAD_OPTION, "--steps %d: give 1 to %d", bench->steps, MAX_STEPS);
     pith_model_options model = options->model;
     if (!model.from && !model.arch)
         model.arch = "vit-s16";
@@ -70,37 +79,61 @@ static pith_status prepare(Bench *bench, const pith_bench_options *options,
     return generate_batch(bench, network.batch, &random);
 }
 
-static pith_status take_step(Bench *bench, bool train, int64_t number) {
+static pith_status take_step(Bench *bench, bool train) {
+    bench->taken++;
     if (!train)
         return network_predict(&bench->network, bench->batch.pixels, bench->batch.count,
                                (Predictions){.logits = bench->logits});
-    AdamwStep step = adamw_step(1e-4, 0.01, 1, number);
+    AdamwStep step = adamw_step(1e-4, 0.01, 1, bench->taken);
     TRY(network_begin_step(&bench->network, &bench->batch, &step, NULL, (pith_progress){0}));
     return network_end_step(&bench->network);
 }
 
-static pith_status median_step(Bench *bench, const pith_bench_options *options,
-                               const pith_monitor *monitor, double *median) {
-    int steps = options->steps ? options->steps : STEPS, count = bench->batch.count, *order;
-    if (steps < 1 || steps > MAX_STEPS)
-        return FAIL(PITH_BAD_OPTION, "--steps %d: give 1 to %d", steps, MAX_STEPS);
+static pith_status time_steps(Bench *bench, bool train, const pith_monitor *monitor,
+                              float *seconds) {
+    pith_progress progress = {bench->backend->profile ? "profiling" : "timing", "images",
+                              .total = (int64_t)bench->steps * bench->batch.count};
+    TRY(monitor_progress(monitor, progress));
+    for (int i = 0; i < bench->steps; i++) {
+        double start = seconds_now();
+        TRY(take_step(bench, train));
+        seconds[i] = (float)(seconds_now() - start);
+        progress.done += bench->batch.count;
+        TRY(monitor_progress(monitor, progress));
+    }
+    return PITH_OK;
+}
+
+static pith_status median_step(Bench *bench, bool train, const pith_monitor *monitor,
+                               double *median) {
+    int steps = bench->steps, *order;
     float *seconds;
     TRY_NEW(&bench->arena, seconds, steps);
     TRY_NEW(&bench->arena, order, steps);
-    int64_t taken = 0;
-    for (double start = seconds_now(); !taken || seconds_now() - start < warm_up_seconds;)
-        TRY(take_step(bench, options->train, ++taken));
-    pith_progress progress = {"timing", "images", .total = (int64_t)steps * count};
-    TRY(monitor_progress(monitor, progress));
-    for (int i = 0; i < steps; i++) {
-        double start = seconds_now();
-        TRY(take_step(bench, options->train, ++taken));
-        seconds[i] = (float)(seconds_now() - start);
-        progress.done += count;
-        TRY(monitor_progress(monitor, progress));
-    }
+    for (double start = seconds_now(); !bench->taken || seconds_now() - start < warm_up_seconds;)
+        TRY(take_step(bench, train));
+    TRY(time_steps(bench, train, monitor, seconds));
     rank_descending(seconds, steps, order);
     *median = (seconds[order[steps / 2]] + seconds[order[(steps - 1) / 2]]) / 2;
+    return PITH_OK;
+}
+
+/* Apart from the timed steps, since waiting after each operation slows a GPU. */
+static pith_status profile_steps(Bench *bench, bool train, const pith_monitor *monitor,
+                                 pith_profile *result) {
+    Backend *backend = bench->backend;
+    float *seconds;
+    TRY_NEW(&bench->arena, seconds, bench->steps);
+    backend->profile = &bench->profile;
+    TRY(time_steps(bench, train, monitor, seconds));
+    TRY(bench->profile.status);
+    backend->profile = NULL;
+    profile_finish(&bench->profile, bench->steps);
+    *result = (pith_profile){bench->profile.rows, bench->profile.count,
+                             .ceiling = backend->ceiling ? backend->ceiling(backend) : NAN};
+    bench->profile.rows = NULL;
+    for (int i = 0; i < bench->steps; i++)
+        result->seconds += (double)seconds[i] / bench->steps;
     return PITH_OK;
 }
 
@@ -108,7 +141,7 @@ static pith_status measure(Bench *bench, const pith_bench_options *options,
                            const pith_runtime *runtime, pith_bench_result *result) {
     double seconds;
     TRY(prepare(bench, options, runtime));
-    TRY(median_step(bench, options, &runtime->monitor, &seconds));
+    TRY(median_step(bench, options->train, &runtime->monitor, &seconds));
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     *result = (pith_bench_result){
@@ -121,17 +154,26 @@ static pith_status measure(Bench *bench, const pith_bench_options *options,
         .precision = precision_of(bench->backend),
     };
     snprintf(result->kernels, sizeof result->kernels, "%s", bench->backend->name);
+    if (options->profile)
+        TRY(profile_steps(bench, options->train, &runtime->monitor, &result->profile));
     return PITH_OK;
 }
 
 pith_status pith_bench(const pith_bench_options *options, const pith_runtime *runtime,
                        pith_bench_result *result) {
     Bench bench = {0};
+    *result = (pith_bench_result){0};
     pith_status status = measure(&bench, options, runtime, result);
+    free(bench.profile.rows);
     buffer_free(&bench.pixels);
     network_free(&bench.network);
     model_free(&bench.model);
     backend_close(bench.backend);
     arena_free(&bench.arena);
     return status;
+}
+
+void pith_bench_result_free(pith_bench_result *result) {
+    free(result->profile.rows);
+    *result = (pith_bench_result){0};
 }

@@ -62,6 +62,10 @@ struct Backend {
     void (*run)(Backend *backend, const Op *ops, int count, int images, void **recording);
     void (*forget)(Backend *backend, void *recording);
 
+    /* Measures the multiply-adds a second that the hardware allows. NULL: it is not known. */
+    double (*ceiling)(Backend *backend);
+    struct Profile *profile; /* if set, each pass is timed, and `run` must not replay a recording */
+
     void (*close)(Backend *backend);
 };
 

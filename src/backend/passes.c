@@ -1,6 +1,7 @@
 /* Running operations through a back end's table. */
 #include "backend/backend.h"
 
+#include "backend/profile.h"
 #include "ops/reference.h"
 
 OpMemory backend_op_memory(const Backend *backend, const Op *op, int images) {
@@ -10,18 +11,22 @@ OpMemory backend_op_memory(const Backend *backend, const Op *op, int images) {
 
 void backend_forward(Backend *backend, const Op *op, int images) {
     Pass pass = backend->kernels[op->kind].forward;
+    profile_start(backend);
     if (pass)
         pass(backend, op, images);
     else
         reference_ops[op->kind].forward(op, images);
+    profile_stop(backend, op, PITH_PASS_FORWARD, images);
 }
 
 void backend_backward(Backend *backend, const Op *op, int images) {
     Pass pass = backend->kernels[op->kind].backward;
+    profile_start(backend);
     if (pass)
         pass(backend, op, images);
     else
         reference_ops[op->kind].backward(op, images);
+    profile_stop(backend, op, PITH_PASS_BACKWARD, images);
 }
 
 void backend_run_passes(Backend *backend, const Op *ops, int count, int images) {

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "backend/profile.h"
 #include "base/numbers.h"
 
 static Parameter describe(const Backend *backend, const Weight *weight, Gradients gradients) {
@@ -109,8 +110,10 @@ void parameters_decay_layers(Parameters *parameters, double decay) {
 }
 
 void parameters_step(Parameters *parameters, const AdamwStep *step) {
+    profile_start(parameters->backend);
     parameters->backend->adamw(parameters->backend, parameters->list, parameters->weights->count,
                                step, parameters->norm.memory);
+    profile_stop_update(parameters->backend);
 }
 
 pith_status parameters_gradient_norm(const Parameters *parameters, float *norm) {

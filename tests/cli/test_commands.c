@@ -148,6 +148,22 @@ static void bench_reports_what_it_ran(void **state) {
     json_decref(lines);
 }
 
+static void a_profile_accounts_for_the_whole_step(void **state) {
+    json_t *lines = shell_json("pith bench train --steps 2 --threads 1 --profile --json " TINY, 0);
+    const json_t *line = json_array_get(lines, 0), *rows = json_object_get(line, "profile");
+    double seconds = 0, forward = 0, backward = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        bool is_forward = strcmp(json_string_value(json_object_get(row, "pass")), "forward") == 0;
+        *(is_forward ? &forward : &backward) += number_at(row, "multiply_adds");
+        seconds += number_at(row, "seconds");
+    }
+    assert_true(forward == 4 * number_at(line, "multiply_adds"));
+    assert_true(backward > 1.5 * forward && backward < 2 * forward); /* none for the pixels */
+    assert_true(seconds > 0 && seconds <= number_at(line, "step_seconds"));
+    json_decref(lines);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(train_prints_its_epochs_then_a_summary),
@@ -157,6 +173,7 @@ int main(void) {
         cmocka_unit_test(eval_scores_the_test_folder),
         cmocka_unit_test(explain_ranks_patches_and_draws_them),
         cmocka_unit_test(bench_reports_what_it_ran),
+        cmocka_unit_test(a_profile_accounts_for_the_whole_step),
     };
     return cmocka_run_group_tests(tests, train_once, forget_training);
 }

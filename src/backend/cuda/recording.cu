@@ -12,15 +12,19 @@ struct Recording {
     Recording *next;
 };
 
-cudaGraphExec_t record(Device &device, const Op *ops, int count, int images) {
-    cudaGraph_t graph = nullptr;
-    cudaGraphExec_t executable = nullptr;
-    check(device, cudaStreamBeginCapture(device.stream, cudaStreamCaptureModeRelaxed));
+void run_fused(Device &device, const Op *ops, int count, int images) {
     device.ops = ops;
     device.op_count = count;
     device.host.run_passes(&device, ops, count, images);
     device.ops = nullptr;
     device.op_count = 0;
+}
+
+cudaGraphExec_t record(Device &device, const Op *ops, int count, int images) {
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t executable = nullptr;
+    check(device, cudaStreamBeginCapture(device.stream, cudaStreamCaptureModeRelaxed));
+    run_fused(device, ops, count, images);
     check(device, cudaStreamEndCapture(device.stream, &graph));
     if (graph) {
         check(device, cudaGraphInstantiate(&executable, graph));
@@ -93,6 +97,8 @@ float *own_bias_grad(const Device &device, const Op *layer) {
 
 void run(Backend *backend, const Op *ops, int count, int images, void **recordings) {
     Device &device = device_of(backend);
+    if (device.profile)
+        return run_fused(device, ops, count, images);
     auto *recording = static_cast<Recording *>(*recordings);
     while (recording && recording->images != images)
         recording = recording->next;

@@ -14,6 +14,7 @@
 #define weights_packed_bytes ISA_NAME(weights_packed_bytes)
 #define weights_pack ISA_NAME(weights_pack)
 #define weights_adamw ISA_NAME(weights_adamw)
+#define measure_ceiling ISA_NAME(measure_ceiling)
 
 extern const Kernels linear_kernels, mlp_kernels, attention_kernels, norm_kernels, patches_kernels,
     embed_kernels, gather_kernels;
@@ -38,5 +39,7 @@ size_t weights_packed_bytes(const Backend *backend, const Parameter *weight);
 void weights_pack(Backend *backend, const Parameter *parameters, int count);
 void weights_adamw(Backend *backend, const Parameter *parameters, int count, const AdamwStep *step,
                    float *norm);
+
+double measure_ceiling(Backend *backend);
 
 #endif
