@@ -16,7 +16,8 @@ foreach(isa ${instruction_sets})
   target_link_libraries(kernels_${isa} PRIVATE OpenMP::OpenMP_C)
   target_sources(pith_library PRIVATE $<TARGET_OBJECTS:kernels_${isa}>)
 endforeach()
-target_sources(pith_library PRIVATE ${CMAKE_CURRENT_LIST_DIR}/cpu.c)
+target_sources(pith_library PRIVATE ${CMAKE_CURRENT_LIST_DIR}/cpu.c
+  ${CMAKE_CURRENT_LIST_DIR}/team.c)
 
 option(PITH_ONEDNN "Offer oneDNN for the large products" ON)
 if(PITH_ONEDNN)

@@ -3,6 +3,7 @@
 #define PITH_BACKEND_CPU_TEAM_H
 
 #include "backend/backend.h"
+#include "base/crew.h"
 #include "base/numbers.h"
 
 typedef struct {
@@ -31,6 +32,11 @@ static inline Range share_of(int count, int unit, int part, int parts) {
 static inline int range_size(Range range) {
     return range.end - range.begin;
 }
+
+/* Runs `pass` on each part's share of [0, count), which are usually an operation's rows. Kernels
+ * loop with this or with crew_for, since a program runs inside crew_gather. */
+typedef void (*PartialPass)(const Op *op, int images, Range own, int part);
+void team_share(const Backend *backend, const Op *op, int images, int count, PartialPass pass);
 
 /* Hands out consecutive pieces of a block of memory. With a NULL base it only measures, so one
  * function can both size and lay out a kernel's scratch. */
