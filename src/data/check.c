@@ -56,7 +56,7 @@ static pith_status check_sample(Check *check, Sample *sample) {
                                         (uint64_t)image.height << 32 | (uint64_t)image.width);
     const int shrink = sample->shrink = choose_shrink(sample);
     size_t bytes = image_bytes(CEIL_DIV(image.height, shrink), CEIL_DIV(image.width, shrink));
-    bool keep = !sample->grey && reserve(check, bytes);
+    bool keep = !sample->pixels && reserve(check, bytes);
     if (keep && shrink == 1) {
         sample->kept = image;
         return PITH_OK;

@@ -13,6 +13,8 @@ pith_status source_open(Walk *walk, const char *path, Source *source) {
         return FAIL(PITH_BAD_INPUT, "%s: %s; give a folder of class folders, or of IDX files", path,
                     is_file(path) ? "not a folder" : "no such folder");
     TRY(source_of_idx_files(walk, source));
+    if (!source->list)
+        TRY(source_of_cifar_files(walk, source));
     return source->list ? PITH_OK : source_of_class_folders(walk, source);
 }
 

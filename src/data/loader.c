@@ -33,14 +33,28 @@ static Box scale_box(Box box, const Sample *sample, const Image *image) {
     return (Box){box.left * across, box.top * down, box.right * across, box.bottom * down};
 }
 
+static pith_status draw_whole(const Fit *fit, const Sample *sample, Image *decoded,
+                              uint8_t *pixels) {
+    const bool squashes = fit->mode == FIT_SQUASH;
+    if (squashes && sample->pixels && sample->height == fit->height &&
+        sample->width == fit->width) {
+        sample_copy_pixels(sample, pixels);
+        return PITH_OK;
+    }
+    const Image *image;
+    TRY(fetch(sample, 1, decoded, &image));
+    if (!squashes || image->height != fit->height || image->width != fit->width)
+        return image_fit(image, fit, pixels);
+    memcpy(pixels, image->pixels, image_bytes(fit->height, fit->width));
+    return PITH_OK;
+}
+
 static pith_status draw(const LoadOptions *options, const Sample *sample, Image *decoded,
                         uint8_t *pixels) {
     const Fit *fit = &options->fit;
     const Image *image;
-    if (options->augment == PITH_AUGMENT_NONE || options->augment == PITH_AUGMENT_DEFAULT) {
-        TRY(fetch(sample, 1, decoded, &image));
-        return image_fit(image, fit, pixels);
-    }
+    if (options->augment == PITH_AUGMENT_NONE || options->augment == PITH_AUGMENT_DEFAULT)
+        return draw_whole(fit, sample, decoded, pixels);
     Random random = random_stream(options->seed, "crop", (uint64_t)options->epoch, sample->hash);
     View view = augment_view(options->augment, &random, sample->height, sample->width);
     TRY(fetch(sample, shrink_for(sample, view.box, fit), decoded, &image));

@@ -2,11 +2,24 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+void sample_copy_pixels(const Sample *sample, uint8_t *rgb) {
+    const uint8_t *pixels = sample->pixels;
+    const size_t count = (size_t)sample->height * (size_t)sample->width;
+    if (sample->channels == 3)
+        memcpy(rgb, pixels, 3 * count);
+    else
+        for (size_t i = 0; i < count; i++)
+            memset(rgb + 3 * i, pixels[i], 3);
+}
 
 pith_status sample_read(const Sample *sample, Image *image) {
-    if (sample->grey)
-        return image_from_grey(sample->grey, sample->height, sample->width, image);
-    return image_read(sample->path, image);
+    if (!sample->pixels)
+        return image_read(sample->path, image);
+    TRY(image_create(sample->height, sample->width, image));
+    sample_copy_pixels(sample, image->pixels);
+    return PITH_OK;
 }
 
 void samples_release(Samples *samples) {
@@ -45,7 +58,7 @@ pith_status samples_append(Arena *arena, Samples *samples, Samples more) {
 
 SampleName sample_name(const Sample *sample) {
     SampleName name;
-    if (sample->grey)
+    if (sample->pixels)
         snprintf(name.text, sizeof name.text, "%s[%d]", sample->path, sample->index);
     else
         snprintf(name.text, sizeof name.text, "%s", sample->path);

@@ -10,8 +10,9 @@ typedef struct {
     int height, width; /* upright */
     uint64_t hash;     /* of its size and pixels, so neither name nor metadata counts */
 
-    const uint8_t *grey; /* its pixels, if `path` holds many images; else NULL */
-    int index;           /* its place among those, from 0 */
+    const uint8_t *pixels; /* if `path` holds many images; else NULL */
+    int channels;          /* of those pixels: 1 or 3 */
+    int index;             /* its place in that file, from 0 */
 
     int shrink; /* how many times smaller training may decode it: 1 but for a very large JPEG */
     Image kept; /* decoded at that scale, if the budget had room; else without pixels */
@@ -24,6 +25,9 @@ typedef struct {
 
 /* The whole image, for the caller to free. */
 pith_status sample_read(const Sample *sample, Image *image);
+
+/* Writes a sample that has `pixels` as RGB, at its own size. */
+void sample_copy_pixels(const Sample *sample, uint8_t *rgb);
 
 /* Frees the kept pixels, and leaves no samples. */
 void samples_release(Samples *samples);

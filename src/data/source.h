@@ -13,13 +13,18 @@ typedef struct {
     Samples samples;
 } Listing;
 
+/* Names at least `needed` classes by the lines of folder/file or, without it, by their numbers. */
+pith_status listing_name_classes(Arena *arena, const char *folder, const char *file, int needed,
+                                 Listing *listing);
+
 typedef struct Source {
     const char *path;
     const char *parts[PART_COUNT]; /* where each is, or NULL. A set without parts is PART_TRAIN */
     pith_status (*list)(Walk *walk, const struct Source *source, Part part, Listing *listing);
 } Source;
 
-/* Each fills `parts` and `list` if source->path has its layout. Any folder has the second. */
+/* Each fills `parts` and `list` if source->path has its layout. Any folder has the last. */
+pith_status source_of_cifar_files(Walk *walk, Source *source);
 pith_status source_of_idx_files(Walk *walk, Source *source);
 pith_status source_of_class_folders(Walk *walk, Source *source);
 
