@@ -18,6 +18,8 @@ static const Option OPTIONS[] = {
 };
 
 static const char *precision_name(pith_precision precision) {
+    if (precision == PITH_PRECISION_INT8)
+        return "int8";
     return precision == PITH_PRECISION_BF16 ? "bf16" : "fp32";
 }
 

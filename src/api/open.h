@@ -12,6 +12,8 @@ pith_status open_model(const pith_model_options *options, const pith_runtime *ru
                        Model *model);
 
 static inline pith_precision precision_of(const Backend *backend) {
+    if (backend->quantises)
+        return PITH_PRECISION_INT8;
     return backend->activations == TYPE_BF16 ? PITH_PRECISION_BF16 : PITH_PRECISION_FP32;
 }
 

@@ -94,6 +94,7 @@ static pith_status prepare(Run *run, double began) {
     bool is_new;
     TRY(choose_settings(run));
     TRY(open_device(&run->runtime, &run->backend));
+    TRY(backend_check_trains(run->backend));
     TRY(open_network_to_train(run, &is_new));
     TRY(open_data(run));
     if (is_new)

@@ -32,6 +32,7 @@ typedef enum {
 struct Backend {
     char name[64];
     ElementType activations; /* TYPE_F32 or TYPE_BF16 */
+    bool quantises;          /* it was opened for int8 */
     bool shares_host_memory; /* its memory is the host's, so weights need no second copy */
     size_t workspace_budget; /* bytes of activations, which decide how many images run at once */
     int most_images;         /* beyond this many at once, nothing is gained */
@@ -76,6 +77,12 @@ pith_status backend_open(pith_device device, pith_precision precision, Backend *
 pith_status backend_open_reference(ElementType activations, Backend **backend);
 
 void backend_close(Backend *backend);
+
+static inline pith_status backend_check_trains(const Backend *backend) {
+    if (backend->quantises)
+        return FAIL(PITH_BAD_OPTION, "--precision int8 is for prediction; train without it");
+    return PITH_OK;
+}
 
 OpMemory backend_op_memory(const Backend *backend, const Op *op, int images);
 void backend_forward(Backend *backend, const Op *op, int images);

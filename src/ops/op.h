@@ -33,7 +33,8 @@ typedef struct {
 
     /* The matrix of a product also has a copy in the layout that its back end likes. */
     bool is_matrix;
-    bool backward; /* the copy serves backward passes too */
+    bool backward;  /* the copy serves backward passes too */
+    bool quantised; /* forward passes round it, and their input, to 8 bits */
     ElementType packed_type;
     void *packed;
 } Parameter;

@@ -16,6 +16,7 @@ static Parameter describe(const Backend *backend, const Weight *weight, Gradient
         .decays = is_matrix,
         .is_matrix = is_matrix,
         .backward = gradients != GRADIENTS_NONE,
+        .quantised = backend->quantises && weight->role == WEIGHT_MATRIX,
         .packed_type = weight->role == WEIGHT_HEAD ? TYPE_F32 : backend->activations,
     };
 }
@@ -48,6 +49,8 @@ static float *device_values(const Parameters *parameters) {
 pith_status parameters_create(Backend *backend, const Weights *weights, Gradients gradients,
                               Parameters *parameters) {
     *parameters = (Parameters){.backend = backend, .weights = weights};
+    if (gradients == GRADIENTS_OF_WEIGHTS)
+        TRY(backend_check_trains(backend));
     TRY_NEW(&parameters->arena, parameters->list, weights->count);
     for (int i = 0; i < weights->count; i++)
         parameters->list[i] = describe(backend, &weights->list[i], gradients);

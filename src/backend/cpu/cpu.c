@@ -92,6 +92,8 @@ pith_status cpu_open_variant(int variant, Backend **backend) {
 }
 
 pith_status cpu_open(pith_precision precision, Backend **backend) {
+    if (precision == PITH_PRECISION_INT8)
+        return FAIL(PITH_UNSUPPORTED, "--precision int8: this CPU has no such kernels");
     const char *wanted = getenv("PITH_KERNELS");
     for (int i = 0; i < cpu_variant_count(); i++) {
         const Variant *variant = &variants[i];
