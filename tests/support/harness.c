@@ -45,7 +45,7 @@ static int mismatches(const char *what, const char *how, const Snapshot *actual,
         const void *got = actual->contents[b], *wanted = expected->contents[b];
         size_t at = 0;
         double error = buffer->is_result ? error_of(buffer, got, wanted, &at) : 0;
-        const double allowed = buffer->type == TYPE_I32 ? 0 : tolerance * buffer->slack;
+        const double allowed = buffer->type == TYPE_I32 ? 0 : tolerance;
         if (error <= allowed)
             continue;
         print_error("%s, %s, %s: %s is off by %.2g (allowed %.2g); [%zu] is %g, not %g\n",

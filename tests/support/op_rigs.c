@@ -151,10 +151,6 @@ static void attention_case(Rig *rig, const OpCase *c) {
     Tensor *qkv = in;
     if (c->flags & PROJECTED)
         add_linear(rig, in, qkv = inner(rig, in->type, c->tokens, 3 * width));
-    /* In a saturated softmax, dp - sum(p dp) nearly cancels. The GPU takes that sum from the
-     * rounded output, as FlashAttention does, so little of the difference is left. */
-    if (c->flags & HUGE_VALUES && in->type == TYPE_BF16 && !rig->backend->shares_host_memory)
-        rig_find(rig, in->grad)->slack = 10;
     add_attention(rig, c, qkv, rig_output(rig, "output", shape(qkv->type, queries, width, true)));
 }
 

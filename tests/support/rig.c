@@ -43,7 +43,7 @@ static void *poison(Rig *rig, size_t bytes) {
 RigBuffer *rig_buffer(Rig *rig, const char *name, ElementType type, size_t count, size_t bytes) {
     assert_true(rig->buffer_count < RIG_BUFFERS);
     RigBuffer *buffer = &rig->buffers[rig->buffer_count++];
-    *buffer = (RigBuffer){.type = type, .count = count, .bytes = bytes, .slack = 1};
+    *buffer = (RigBuffer){.type = type, .count = count, .bytes = bytes};
     snprintf(buffer->name, sizeof buffer->name, "%s", name);
     buffer->start = poison(rig, bytes + GUARD_BYTES);
     assert_ok(

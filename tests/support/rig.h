@@ -17,7 +17,6 @@ typedef struct {
     size_t bytes;
     void *device;
     void *start;    /* on the host: what rig_reset puts there */
-    double slack;   /* a factor on the tolerance */
     bool is_result; /* to be compared */
 } RigBuffer;
 
