@@ -1,0 +1,105 @@
+#include "api/run.h"
+
+#include <unistd.h>
+
+#include "api/open.h"
+#include "base/file.h"
+#include "base/monitor.h"
+#include "data/split_file.h"
+#include "model/architecture.h"
+#include "model/checkpoint.h"
+#include "train/recipe.h"
+
+/* Decoding costs a CPU's step little, and memory matters; a GPU would wait for it. */
+static const size_t cpu_cache_bytes = (size_t)64 << 20, gpu_cache_bytes = (size_t)4 << 30;
+
+static pith_status choose_settings(Run *run) {
+    pith_train_options *options = &run->settings.options;
+    if (!options->data || !options->out)
+        return FAIL(PITH_BAD_OPTION, "a run needs its data and a folder to write to");
+    if (access(options->data, R_OK) != 0) /* before a download that would be in vain */
+        return fail_errno(options->data, "open");
+    TRY(run_folder_claim(options, &run->folder));
+    if (run->folder.has_settings)
+        TRY(settings_resume(&run->arena, options->out, &run->settings));
+    else if (options->resume)
+        monitor_notice(&run->runtime.monitor, "%s: no run to resume; starting one", options->out);
+    run->runtime.seed = run->settings.seed;
+    Path earlier;
+    TRY(path_format(&earlier, "%s/" SETTINGS_FILE, options->model.from ? options->model.from : ""));
+    return recipe_choose_model(options, options->model.from && is_file(earlier.text));
+}
+
+/* A run that has saved a model needs no checkpoint to go on: its state has the weights. */
+static pith_status open_network_to_train(Run *run) {
+    pith_train_options *options = &run->settings.options;
+    Path config;
+    TRY(path_format(&config, "%s/config.json", options->out));
+    run->is_new = !run->folder.has_state || !is_file(config.text);
+    if (run->is_new)
+        TRY(open_model(&options->model, &run->runtime, &run->model));
+    else
+        TRY(model_load(options->out, 0, 0, &run->runtime.monitor, &run->model));
+    run->model.fit.mode = FIT_SQUASH; /* a lesion near the edge must not be cropped away */
+    run->model.fit.crop_share = 1;
+    return recipe_choose_training(options, &run->model);
+}
+
+pith_status run_open(const pith_train_options *options, const pith_runtime *runtime, Run *run) {
+    *run = (Run){{*options, runtime->seed}, *runtime, .began = seconds_now()};
+    TRY(choose_settings(run));
+    return open_network_to_train(run);
+}
+
+pith_status run_open_data(const Run *run, const Backend *backend, Dataset *dataset) {
+    const pith_train_options *options = &run->settings.options;
+    DatasetOptions wanted = {
+        options->data,
+        options->val,
+        options->test,
+        options->limit,
+        run->settings.seed,
+        backend->shares_host_memory ? cpu_cache_bytes : gpu_cache_bytes,
+        .monitor = &run->runtime.monitor,
+    };
+    pith_status status = PITH_OK;
+    if (run->folder.has_state)
+        status = split_file_read_used(options->out, false, &wanted.used_earlier);
+    else if (options->model.from)
+        status = split_file_read_used(options->model.from, true, &wanted.used_earlier);
+    if (status == PITH_OK)
+        status = dataset_open(&wanted, dataset);
+    json_decref(wanted.used_earlier);
+    return status;
+}
+
+pith_status run_prepare(Run *run, Backend *backend, const Dataset *dataset) {
+    if (run->settings.options.patience && dataset->parts[PART_VAL].count == 0)
+        return FAIL(PITH_BAD_OPTION, "--patience needs validation images; give --val");
+    if (run->folder.has_state)
+        TRY(split_file_verify(run->folder.path, dataset));
+    if (run->is_new)
+        TRY(model_replace_head(&run->model, dataset->class_names, dataset->classes));
+    TrainerParts parts = {&run->settings, &run->runtime.monitor, dataset,
+                          backend,        &run->model,           run->began};
+    TRY(trainer_create(&parts, &run->trainer));
+    if (run->folder.has_state) {
+        TRY(trainer_resume(&run->trainer));
+        if (run->trainer.state.finished)
+            monitor_notice(&run->runtime.monitor,
+                           "%s: this run is finished; to train on, start another --from it",
+                           run->folder.path);
+        return PITH_OK;
+    }
+    if (!run->folder.has_settings)
+        TRY(run_folder_clear(&run->folder));
+    TRY(settings_write(run->folder.path, &run->settings));
+    return split_file_write(run->folder.path, dataset);
+}
+
+void run_close(Run *run) {
+    trainer_free(&run->trainer);
+    model_free(&run->model);
+    run_folder_release(&run->folder);
+    arena_free(&run->arena);
+}
