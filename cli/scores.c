@@ -9,32 +9,49 @@
 
 enum { MOST_IN_MATRIX = 12, MOST_LISTED = 30, WIDEST_NAME = 32 };
 
-void print_accuracy(const char *title, const pith_scores *scores) {
-    printf("%s%-20s %5.1f%%%s  (95%% interval %.1f to %.1f, %" PRId64 " image%s)\n",
-           style(stdout, BOLD), title, 100 * scores->accuracy, style(stdout, PLAIN),
-           100 * scores->accuracy_low, 100 * scores->accuracy_high, scores->images,
-           scores->images == 1 ? "" : "s");
-    printf("  majority baseline  %5.1f%%\n", 100 * scores->majority_accuracy);
-    printf("  balanced accuracy  %5.1f%%\n", 100 * scores->balanced_accuracy);
-    if (!isnan(scores->auroc))
-        printf("  AUROC              %6.3f\n", scores->auroc);
+void print_figure(const char *name, double value, pith_interval interval, bool percent) {
+    if (isnan(value))
+        return;
+    printf("  %-18s ", name);
+    printf(percent ? "%5.1f%%" : "%6.3f", percent ? 100 * value : value);
+    if (!isnan(interval.low))
+        printf(percent ? "  (%.1f to %.1f)" : "  (%.3f to %.3f)",
+               (percent ? 100 : 1) * interval.low, (percent ? 100 : 1) * interval.high);
+    putchar('\n');
 }
 
-/* The class that follows `previous` (-1 at first) by rising recall; -1 after the last. */
+void print_accuracy(const char *title, const pith_scores *scores) {
+    printf("%s%-20s %5.1f%%%s  (95%% interval %.1f to %.1f, %" PRId64 " image%s",
+           style(stdout, BOLD), title, 100 * scores->accuracy, style(stdout, PLAIN),
+           100 * scores->accuracy_ci.low, 100 * scores->accuracy_ci.high, scores->images,
+           scores->images == 1 ? "" : "s");
+    if (scores->patients)
+        printf(" of %" PRId64 " patient%s%s", scores->patients, scores->patients == 1 ? "" : "s",
+               scores->by_patient ? ", scored by patient" : "");
+    puts(")");
+    print_figure("majority baseline", scores->majority_accuracy, PITH_NO_INTERVAL, true);
+    print_figure("balanced accuracy", scores->balanced_accuracy, scores->balanced_accuracy_ci,
+                 true);
+    print_figure("AUROC", scores->auroc, scores->auroc_ci, false);
+    print_figure("calibration error", scores->calibration_error, scores->calibration_error_ci,
+                 true);
+}
+
+/* The class that follows `previous` (-1 at first) by rising sensitivity; -1 after the last. */
 static int next_lowest(const pith_scores *scores, int previous) {
-    const double *recall = scores->recall;
+    double before = previous < 0 ? -1 : scores->per_class[previous].sensitivity, least = INFINITY;
     int next = -1;
     for (int label = 0; label < scores->classes; label++) {
-        bool later = previous < 0 ? !isnan(recall[label])
-                                  : recall[label] > recall[previous] ||
-                                        (recall[label] == recall[previous] && label > previous);
-        if (later && (next < 0 || recall[label] < recall[next]))
+        double own = scores->per_class[label].sensitivity;
+        if ((own > before || (own == before && label > previous)) && own < least) {
             next = label;
+            least = own;
+        }
     }
     return next;
 }
 
-/* Returns how many classes to show: all, in order, or those of lowest recall. */
+/* Returns how many classes to show: all, in order, or those of lowest sensitivity. */
 static int choose_classes(const pith_scores *scores, int shown[MOST_LISTED]) {
     int count = 0;
     if (scores->classes <= MOST_LISTED)
@@ -54,6 +71,13 @@ static void print_confusions(const pith_scores *scores, int label, int width) {
     }
 }
 
+static void print_share(double share) {
+    if (isnan(share))
+        printf("%13s", "-");
+    else
+        printf("%12.1f%%", 100 * share);
+}
+
 void print_classes(const pith_scores *scores, const char *const *names) {
     int shown[MOST_LISTED], count = choose_classes(scores, shown), width = 5;
     for (int row = 0; row < count; row++) {
@@ -64,8 +88,8 @@ void print_classes(const pith_scores *scores, const char *const *names) {
     int cell = 2 + snprintf(NULL, 0, "%" PRId64, MAX(scores->images, 10));
 
     if (matrix)
-        printf("\n%*s  answered as", width + 15, "");
-    printf("\n%s       %-*s  recall", style(stdout, BOLD), width, "class");
+        printf("\n%*s  answered as", width + 33, "");
+    printf("\n%s       %-*s  sensitivity  specificity", style(stdout, BOLD), width, "class");
     for (int answer = 0; matrix && answer < scores->classes; answer++)
         printf("%*d", cell, answer);
     printf("%s\n", style(stdout, PLAIN));
@@ -73,10 +97,8 @@ void print_classes(const pith_scores *scores, const char *const *names) {
         int label = shown[row];
         printf("%5d  ", label);
         print_padded(stdout, names[label], width);
-        if (isnan(scores->recall[label]))
-            printf("%8s", "-");
-        else
-            printf("%7.1f%%", 100 * scores->recall[label]);
+        print_share(scores->per_class[label].sensitivity);
+        print_share(scores->per_class[label].specificity);
         if (matrix)
             print_confusions(scores, label, cell);
         putchar('\n');
@@ -85,10 +107,15 @@ void print_classes(const pith_scores *scores, const char *const *names) {
         printf("These are the lowest of %d classes; --json has them all.\n", scores->classes);
 }
 
-json_t *interval_json(const pith_scores *scores) {
-    if (scores->images == 0)
-        return json_null();
-    return json_pack("[oo]", number_json(scores->accuracy_low), number_json(scores->accuracy_high));
+json_t *interval_json(pith_interval interval) {
+    return isnan(interval.low) ? json_null() : json_pack("[ff]", interval.low, interval.high);
+}
+
+json_t *with_estimate(json_t *object, const char *name, double value, pith_interval interval) {
+    char interval_name[64];
+    snprintf(interval_name, sizeof interval_name, "%s_ci", name);
+    object = with_field(object, name, number_json(value));
+    return with_field(object, interval_name, interval_json(interval));
 }
 
 static json_t *confusion_json(const pith_scores *scores) {
@@ -104,20 +131,35 @@ static json_t *confusion_json(const pith_scores *scores) {
     return rows;
 }
 
+static json_t *class_json(const pith_class_scores *scores) {
+    json_t *object = with_field(json_object(), "count", json_integer(scores->count));
+    object = with_estimate(object, "sensitivity", scores->sensitivity, scores->sensitivity_ci);
+    object = with_estimate(object, "specificity", scores->specificity, scores->specificity_ci);
+    return with_estimate(object, "auroc", scores->auroc, scores->auroc_ci);
+}
+
 json_t *scores_json(const pith_scores *scores, const char *const *names) {
-    json_t *classes = json_array(), *recall = json_array();
+    if (scores->images == 0)
+        return json_null();
+    json_t *classes = json_array(), *per_class = json_array();
     for (int label = 0; label < scores->classes; label++) {
         classes = with_item(classes, text_json(names[label]));
-        recall = with_item(recall, number_json(scores->recall[label]));
+        per_class = with_item(per_class, class_json(&scores->per_class[label]));
     }
     json_t *line = with_field(json_object(), "images", json_integer(scores->images));
-    line = with_field(line, "accuracy", number_json(scores->accuracy));
-    line = with_field(line, "accuracy_ci", interval_json(scores));
+    line = with_field(line, "patients",
+                      scores->patients ? json_integer(scores->patients) : json_null());
+    line = with_field(line, "by", json_string(scores->by_patient ? "patient" : "image"));
+    line = with_estimate(line, "accuracy", scores->accuracy, scores->accuracy_ci);
     line = with_field(line, "majority_accuracy", number_json(scores->majority_accuracy));
-    line = with_field(line, "balanced_accuracy", number_json(scores->balanced_accuracy));
-    line = with_field(line, "auroc", number_json(scores->auroc));
+    line = with_estimate(line, "balanced_accuracy", scores->balanced_accuracy,
+                         scores->balanced_accuracy_ci);
+    line = with_estimate(line, "auroc", scores->auroc, scores->auroc_ci);
+    line = with_estimate(line, "calibration_error", scores->calibration_error,
+                         scores->calibration_error_ci);
+    line = with_field(line, "brier", number_json(scores->brier));
     line = with_field(line, "loss", number_json(scores->loss));
     line = with_field(line, "classes", classes);
-    line = with_field(line, "recall", recall);
+    line = with_field(line, "per_class", per_class);
     return with_field(line, "confusion", confusion_json(scores));
 }

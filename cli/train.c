@@ -105,7 +105,9 @@ static json_t *result_json(const pith_train_result *result) {
     json_t *line = with_field(json_object(), "model", text_json(train.out));
     line = with_field(line, "val_accuracy", accuracy_json(&result->val));
     line = with_field(line, "test_accuracy", accuracy_json(&result->test));
-    line = with_field(line, "test_accuracy_ci", interval_json(&result->test));
+    line = with_field(
+        line, "test_accuracy_ci",
+        interval_json(result->test.images > 0 ? result->test.accuracy_ci : PITH_NO_INTERVAL));
     line = with_field(line, "connection_ratio", number_json(result->connection_ratio));
     line = with_field(line, "seconds", number_json(result->seconds));
     line = with_field(line, "epochs", json_integer(result->epochs));

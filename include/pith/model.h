@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 #include "pith/options.h"
-#include "pith/status.h"
+#include "pith/scores.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -72,24 +72,10 @@ PITH_API pith_status pith_predict_files(pith_model *model, const char *const *pa
 PITH_API pith_status pith_explain_files(pith_model *model, const char *const *paths, size_t count,
                                         const char *out, pith_answer_callback callback, void *user);
 
-typedef struct {
-    int64_t images;
-    int classes;
-    double accuracy;
-    double accuracy_low, accuracy_high; /* Wilson's 95% interval */
-    double majority_accuracy;           /* of always answering with the largest class */
-    double balanced_accuracy;           /* the mean recall of the classes that have images */
-    double auroc;       /* one against the rest, the mean over those classes; NaN with only one */
-    double loss;        /* the mean cross-entropy */
-    double *recall;     /* for each class; NaN for one without images */
-    int64_t *confusion; /* classes x classes; a row is a true class. NULL past 2,048 */
-} pith_scores;
-
 /* Scores the model on `data`'s test folder or, without one, on all of it. Images that the model
  * was trained or chosen on are left out, with a notice, unless `all` is set. */
 PITH_API pith_status pith_evaluate(pith_model *model, const char *data, bool all,
                                    pith_scores *scores);
-PITH_API void pith_scores_free(pith_scores *scores);
 
 #ifdef __cplusplus
 }

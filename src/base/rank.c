@@ -15,3 +15,12 @@ void rank_descending(const float *scores, int count, int *order) {
         order[i] = i;
     qsort_r(order, (size_t)count, sizeof *order, compare, (void *)scores);
 }
+
+static int compare_doubles(const void *left, const void *right) {
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+void sort_ascending(double *values, size_t count) {
+    qsort(values, count, sizeof *values, compare_doubles);
+}

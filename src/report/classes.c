@@ -30,7 +30,7 @@ static void list_recalls(Page *page, const pith_scores *scores, const char *cons
                "<td class='number'>Recall</td><td></td></tr>\n",
                scores->confusion ? "Images" : "");
     for (int row = 0; row < count; row++) {
-        double recall = 100 * scores->recall[labels[row]];
+        double recall = 100 * scores->per_class[labels[row]].sensitivity;
         page_print(page, "<tr><td>");
         page_text(page, names[labels[row]]);
         page_print(page, "</td><td class='number'>");
@@ -48,7 +48,7 @@ static pith_status write_recalls(Page *page, const pith_scores *scores, const ch
     TRY_NEW(&page->arena, misses, scores->classes);
     TRY_NEW(&page->arena, order, scores->classes);
     for (int label = 0; label < scores->classes; label++) {
-        misses[label] = (float)(1 - scores->recall[label]);
+        misses[label] = (float)(1 - scores->per_class[label].sensitivity);
         present += !isnan(misses[label]);
     }
     rank_descending(misses, scores->classes, order);

@@ -2,6 +2,7 @@
 
 #include <nettle/base64.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "io/json.h"
@@ -76,6 +77,26 @@ void page_text(Page *page, const char *text) {
         else
             fputc(*at, page->file.stream);
     }
+    json_decref(utf8);
+}
+
+static bool is_formula(const char *text) {
+    char *end;
+    strtod(text, &end);
+    return *text && strchr("=+-@\t\r", *text) && *end;
+}
+
+void page_csv_text(Page *page, const char *text) {
+    json_t *utf8 = json_from_text(text ? text : "");
+    if (!utf8) {
+        page_note(page, no_memory(page->file.path.text));
+        return;
+    }
+    const char *at = json_string_value(utf8);
+    page_print(page, is_formula(at) ? "\"'" : "\"");
+    for (; *at; at++)
+        page_print(page, *at == '"' ? "\"%c" : "%c", *at);
+    page_print(page, "\"");
     json_decref(utf8);
 }
 

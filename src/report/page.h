@@ -32,6 +32,9 @@ void page_print(Page *page, const char *format, ...) PRINTF_LIKE(2);
 /* A user's bytes as HTML text, also within a quoted attribute. NULL writes nothing. */
 void page_text(Page *page, const char *text);
 
+/* A user's text as a quoted cell of a CSV file, which a spreadsheet does not run as a formula. */
+void page_csv_text(Page *page, const char *text);
+
 /* Writes "21,704,164". */
 void page_count(Page *page, int64_t count);
 

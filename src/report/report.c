@@ -17,8 +17,8 @@ static void write_tiles(Page *page, const pith_scores *scores, const char *title
     page_print(page,
                "<div class='tiles'>\n<div>%s<b class='blue'>%.1f%%</b>"
                "<small>95%% interval %.1f to %.1f, <i>n</i>&nbsp;=&nbsp;",
-               title, 100 * scores->accuracy, 100 * scores->accuracy_low,
-               100 * scores->accuracy_high);
+               title, 100 * scores->accuracy, 100 * scores->accuracy_ci.low,
+               100 * scores->accuracy_ci.high);
     page_count(page, scores->images);
     page_print(page,
                "</small></div>\n<div>Majority baseline<b>%.1f%%</b>"
@@ -34,7 +34,7 @@ static void write_tiles(Page *page, const pith_scores *scores, const char *title
                    "</small></div>\n",
                    scores->auroc);
     page_print(page, "</div>\n");
-    if (scores->accuracy_low <= scores->majority_accuracy)
+    if (scores->accuracy_ci.low <= scores->majority_accuracy)
         page_print(page, "<p><b class='orange'>These images do not show that the model beats the "
                          "baseline.</b></p>\n");
 }

@@ -115,15 +115,15 @@ static void eval_scores_the_test_folder(void **state) {
     const json_t *line = json_array_get(lines, 0);
     expect_json(line, "images", "4");
     expect_json(line, "confusion", "[[2, 0], [0, 2]]");
-    expect_json(line, "recall", "[1.0, 1.0]");
+    expect_json(json_array_get(json_object_get(line, "per_class"), 1), "sensitivity", "1.0");
     assert_near(number_at(line, "accuracy") * number_at(line, "balanced_accuracy"), 1, 0);
     assert_near(number_at(line, "auroc"), 1, 0);
     const json_t *interval = json_object_get(line, "accuracy_ci");
     assert_near(json_number_value(json_array_get(interval, 0)), 0.5101, 1e-4);
     json_decref(lines);
 
-    const char *table = "    0  blue     100.0%   2   0\n"
-                        "    1  " RED "  100.0%   0   2\n";
+    const char *table = "    0  blue          100.0%       100.0%   2   0\n"
+                        "    1  " RED "       100.0%       100.0%   0   2\n";
     assert_non_null(strstr(shell("pith eval run data")->out, table));
 }
 

@@ -13,13 +13,13 @@ static void a_worked_example(void **state) {
     pith_scores scores;
     assert_ok(scores_compute(logits, labels, 5, 3, &scores));
     assert_near(scores.accuracy, 0.6, 1e-15);
-    assert_near(scores.accuracy_low, 0.2307243, 1e-6);
-    assert_near(scores.accuracy_high, 0.8823792, 1e-6);
+    assert_near(scores.accuracy_ci.low, 0.2307243, 1e-6);
+    assert_near(scores.accuracy_ci.high, 0.8823792, 1e-6);
     assert_near(scores.majority_accuracy, 0.6, 1e-15);
     assert_near(scores.balanced_accuracy, (2 / 3.0 + 0.5) / 2, 1e-15);
     assert_near(scores.auroc, 0.75, 1e-15);
     assert_near(scores.loss, 0.737764, 1e-5);
-    assert_true(isnan(scores.recall[2]));
+    assert_true(isnan(scores.per_class[2].sensitivity));
     const int64_t confusion[] = {2, 1, 0, 1, 1, 0, 0, 0, 0};
     assert_memory_equal(scores.confusion, confusion, sizeof confusion);
     pith_scores_free(&scores);
@@ -69,11 +69,11 @@ static void scores_that_do_not_exist_are_nan(void **state) {
     pith_scores scores;
     assert_ok(scores_compute((const float[]){1, 0, 2, 0}, (const int[]){0, 0}, 2, 2, &scores));
     assert_true(isnan(scores.auroc));
-    assert_near(scores.accuracy_high, 1, 0);
+    assert_near(scores.accuracy_ci.high, 1, 0);
     pith_scores_free(&scores);
 
     assert_ok(scores_compute(NULL, NULL, 0, 2, &scores));
-    assert_true(isnan(scores.accuracy) && isnan(scores.accuracy_low) && isnan(scores.loss));
+    assert_true(isnan(scores.accuracy) && isnan(scores.accuracy_ci.low) && isnan(scores.loss));
     pith_scores_free(&scores);
 }
 
@@ -85,7 +85,7 @@ static void very_many_classes_have_no_confusion_matrix(void **state) {
     pith_scores scores;
     assert_ok(scores_compute(logits, (const int[]){CLASSES - 1}, 1, CLASSES, &scores));
     assert_null(scores.confusion);
-    assert_near(scores.recall[CLASSES - 1], 1, 0);
+    assert_near(scores.per_class[CLASSES - 1].sensitivity, 1, 0);
     pith_scores_free(&scores);
     arena_free(&arena);
 }

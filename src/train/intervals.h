@@ -1,0 +1,34 @@
+/* 95% intervals: Wilson's for a share of independent cases, and the percentile bootstrap, over
+ * patients where there are any, for all else. */
+#ifndef PITH_TRAIN_INTERVALS_H
+#define PITH_TRAIN_INTERVALS_H
+
+#include "base/error.h"
+#include "pith/scores.h"
+#include "train/outcomes.h"
+
+enum { RESAMPLES = 2000 };
+
+pith_interval wilson_interval(double share, double cases);
+
+/* The least interval that holds both. One that is NaN counts for nothing. */
+static inline pith_interval interval_hull(pith_interval a, pith_interval b) {
+    return (pith_interval){fmin(a.low, b.low), fmax(a.high, b.high)};
+}
+
+typedef struct {
+    int64_t cases;
+    Patients patients;
+    int resamples, figures;
+
+    /* Writes the figures for cases that count `weights` times each. It runs on several threads at
+     * once, and may fail only for want of memory. */
+    pith_status (*measure)(const void *subject, const int *weights, double *figures);
+    const void *subject;
+} Bootstrap;
+
+/* Writes an interval for each figure, from the resamples in which it is a number. The draws are
+ * fixed, so the same cases always get the same intervals. */
+pith_status bootstrap_intervals(const Bootstrap *bootstrap, pith_interval *intervals);
+
+#endif
