@@ -1,0 +1,133 @@
+/* A hypergraph given as incidences: sorted by counting into lists for each side, then peeled. */
+#include <math.h>
+
+#include "base/arena.h"
+#include "graph/hypercore.h"
+#include "graph/peeling.h"
+
+/* List i is at offsets[i] to offsets[i + 1] - 1. */
+typedef struct {
+    int count;
+    int64_t *offsets;
+    int *ids;
+    double *weights;
+} Lists;
+
+typedef struct {
+    Lists by_vertex, by_hyperedge;
+} Sparse;
+
+static Members list_at(const Lists *lists, int i) {
+    const int64_t first = lists->offsets[i];
+    return (Members){(int)(lists->offsets[i + 1] - first), lists->ids + first,
+                     lists->weights + first};
+}
+
+/* Lists are filled in three steps: count each one's entries at offsets[i + 2], make room, and then
+ * append, which leaves offsets[i + 1] at the end of list i. */
+static pith_status lists_begin(Arena *arena, int count, Lists *lists) {
+    lists->count = count;
+    TRY_NEW(arena, lists->offsets, (size_t)count + 2);
+    return PITH_OK;
+}
+
+static pith_status lists_make_room(Arena *arena, Lists *lists) {
+    for (size_t i = 2; i < (size_t)lists->count + 2; i++)
+        lists->offsets[i] += lists->offsets[i - 1];
+    TRY_NEW(arena, lists->ids, lists->offsets[(size_t)lists->count + 1]);
+    TRY_NEW(arena, lists->weights, lists->offsets[(size_t)lists->count + 1]);
+    return PITH_OK;
+}
+
+static void lists_append(Lists *lists, size_t i, int id, double weight) {
+    const int64_t at = lists->offsets[i + 1]++;
+    lists->ids[at] = id;
+    lists->weights[at] = weight;
+}
+
+static pith_status check_incidence(const pith_hypergraph *graph, int64_t i) {
+    const pith_incidence *at = &graph->incidences[i];
+    if (at->vertex < 0 || at->vertex >= graph->vertices || at->hyperedge < 0 ||
+        at->hyperedge >= graph->hyperedges)
+        return FAIL(PITH_BAD_INPUT,
+                    "incidence %lld: its vertex or hyperedge is out of range; count from 0",
+                    (long long)i);
+    if (!(at->weight >= 0 && isfinite(at->weight)))
+        return FAIL(PITH_BAD_INPUT, "incidence %lld: its weight is %g; give a finite one from 0",
+                    (long long)i, at->weight);
+    return PITH_OK;
+}
+
+static pith_status sort_by_hyperedge(Arena *arena, const pith_hypergraph *graph, Lists *lists) {
+    TRY(lists_begin(arena, graph->hyperedges, lists));
+    for (int64_t i = 0; i < graph->count; i++) {
+        TRY(check_incidence(graph, i));
+        lists->offsets[(size_t)graph->incidences[i].hyperedge + 2] +=
+            graph->incidences[i].weight > 0;
+    }
+    TRY(lists_make_room(arena, lists));
+    for (int64_t i = 0; i < graph->count; i++) {
+        const pith_incidence *at = &graph->incidences[i];
+        if (at->weight > 0)
+            lists_append(lists, (size_t)at->hyperedge, at->vertex, at->weight);
+    }
+    return PITH_OK;
+}
+
+static pith_status drop_repeats(Arena *arena, int vertices, Lists *lists) {
+    int64_t *after; /* for each vertex, the place after its latest entry that was kept */
+    TRY_NEW(arena, after, vertices);
+    int64_t kept = 0, at = 0;
+    for (int edge = 0; edge < lists->count; lists->offsets[++edge] = kept)
+        for (const int64_t first = kept; at < lists->offsets[edge + 1]; at++) {
+            const int vertex = lists->ids[at];
+            if (after[vertex] <= first) {
+                lists->ids[kept] = vertex;
+                lists->weights[kept] = lists->weights[at];
+                after[vertex] = ++kept;
+            } else if (lists->weights[after[vertex] - 1] != lists->weights[at]) {
+                return FAIL(PITH_BAD_INPUT, "vertex %d has two weights in hyperedge %d; keep one",
+                            vertex, edge);
+            }
+        }
+    return PITH_OK;
+}
+
+static pith_status transpose(Arena *arena, const Lists *from, int count, Lists *to) {
+    TRY(lists_begin(arena, count, to));
+    for (int64_t at = 0; at < from->offsets[from->count]; at++)
+        to->offsets[(size_t)from->ids[at] + 2]++;
+    TRY(lists_make_room(arena, to));
+    for (int i = 0; i < from->count; i++)
+        for (int64_t at = from->offsets[i]; at < from->offsets[i + 1]; at++)
+            lists_append(to, (size_t)from->ids[at], i, from->weights[at]);
+    return PITH_OK;
+}
+
+static Members hyperedges_of(const void *source, int vertex, MemberRoom room) {
+    return list_at(&((const Sparse *)source)->by_vertex, vertex);
+}
+
+static Members vertices_of(const void *source, int hyperedge, const int *living, int count,
+                           MemberRoom room) {
+    return list_at(&((const Sparse *)source)->by_hyperedge, hyperedge);
+}
+
+static pith_status decompose(Arena *arena, const pith_hypergraph *graph, int least, double *cores) {
+    if (graph->vertices < 0 || graph->hyperedges < 0 || graph->count < 0)
+        return FAIL(PITH_BAD_OPTION, "a hypergraph's sizes cannot be negative");
+    Sparse sparse;
+    TRY(sort_by_hyperedge(arena, graph, &sparse.by_hyperedge));
+    TRY(drop_repeats(arena, graph->vertices, &sparse.by_hyperedge));
+    TRY(transpose(arena, &sparse.by_hyperedge, graph->vertices, &sparse.by_vertex));
+    const HypergraphView view = {graph->vertices, graph->hyperedges, 0,
+                                 &sparse,         hyperedges_of,     vertices_of};
+    return peel(&view, least, cores);
+}
+
+pith_status hypercores_of_incidences(const pith_hypergraph *graph, int least, double *cores) {
+    Arena arena = {0};
+    const pith_status status = decompose(&arena, graph, least, cores);
+    arena_free(&arena);
+    return status;
+}
