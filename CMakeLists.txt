@@ -40,6 +40,10 @@ target_compile_definitions(pith_library PRIVATE PITH_VERSION="${PROJECT_VERSION}
 target_link_libraries(pith_library
   PUBLIC OpenMP::OpenMP_C PkgConfig::JANSSON PkgConfig::FORMATS csv m ${CMAKE_DL_LIBS})
 
+# Programs find modules by their run path: the command beside itself, the tests further up.
+list(APPEND CMAKE_BUILD_RPATH $ORIGIN ${CMAKE_BINARY_DIR})
+
+include(src/base/mpi/build.cmake)
 include(src/backend/cpu/build.cmake)
 include(src/backend/cuda/build.cmake)
 include(cli/build.cmake)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "console.h"
+#include "ranks.h"
 
 enum { HELP_INDENT = 26 };
 
@@ -72,7 +73,8 @@ static int read_and_run(const Command *command, Words line, const char **operand
     if (count > command->most_operands)
         return complain(EXIT_USAGE, "%s: one argument too many; the form is 'pith %s %s'",
                         operands[command->most_operands], command->name, command->operands);
-    return command->run((Words){operands, count}, line);
+    Words given = {operands, count};
+    return command->spreads ? run_on_ranks(command, given, line) : command->run(given, line);
 }
 
 static bool asks_for_help(Words line) {

@@ -35,6 +35,7 @@ typedef struct {
     int least_operands, most_operands;
     const char *summary, *description, *examples;
     const OptionGroup *groups[MAX_GROUPS]; /* up to a NULL */
+    bool spreads;                          /* over the ranks that mpirun or srun start */
 
     /* Returns the exit status. `line` is all that was typed after the program's name. */
     int (*run)(Words operands, Words line);

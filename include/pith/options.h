@@ -28,6 +28,8 @@ typedef struct {
     void *user;
 } pith_monitor;
 
+typedef struct pith_cluster pith_cluster;
+
 /* Where and how a job runs. */
 typedef struct {
     pith_device device;
@@ -35,6 +37,7 @@ typedef struct {
     int threads;   /* 0: the CPUs that affinity and cgroups allow */
     uint64_t seed; /* every random choice is a function of it */
     pith_monitor monitor;
+    pith_cluster *cluster; /* NULL: this process works alone. See pith/cluster.h */
 } pith_runtime;
 
 typedef enum {

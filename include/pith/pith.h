@@ -3,6 +3,7 @@
 #define PITH_PITH_H
 
 #include "pith/bench.h"
+#include "pith/cluster.h"
 #include "pith/model.h"
 #include "pith/options.h"
 #include "pith/status.h"

@@ -33,6 +33,3 @@ target_compile_options(pith-cuda PRIVATE
 target_compile_definitions(pith-cuda PRIVATE PITH_VERSION="${PROJECT_VERSION}")
 target_include_directories(pith-cuda PRIVATE include src)
 target_link_libraries(pith-cuda PRIVATE CUDA::cublasLt)
-
-# Programs find the module by their run path: the command beside itself, the tests further up.
-list(APPEND CMAKE_BUILD_RPATH $ORIGIN ${CMAKE_BINARY_DIR})
