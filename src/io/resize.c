@@ -18,23 +18,10 @@
 #define INLINED static inline __attribute__((always_inline))
 
 enum {
-    FRACTION_BITS = 22, /* leaves 8 for a byte, and 2 for the sign and bicubic overshoot */
     TILE = 16,
     STRIP_ROWS = 2 * TILE,
     RUN = 3 * STRIP_ROWS, /* the bytes of one column of a strip */
 };
-
-/* One output pixel is a weighted sum of `count` input pixels, from `first` on. */
-typedef struct {
-    int first, count;
-    int32_t *weights;
-} Taps;
-
-typedef struct {
-    Taps *taps;
-    int outputs;
-    int first, inputs; /* the input pixels that any of them reads */
-} Pass;
 
 static double filter_at(Filter filter, double x) {
     const double a = -0.5; /* Keys's cubic */
@@ -55,10 +42,12 @@ static void weigh(Filter filter, double centre, double stretch, double *real, Ta
         sum += real[i];
     }
     for (int i = 0; i < taps->count; i++)
-        taps->weights[i] = (int32_t)(real[i] / sum * (1 << FRACTION_BITS) + copysign(0.5, real[i]));
+        taps->weights[i] =
+            (int32_t)(real[i] / sum * (1 << RESIZE_FRACTION_BITS) + copysign(0.5, real[i]));
 }
 
-static pith_status plan_pass(Arena *arena, Filter filter, ResizeAxis axis, int extent, Pass *pass) {
+static pith_status plan_pass(Arena *arena, Filter filter, ResizeAxis axis, int extent,
+                             ResizePass *pass) {
     const double scale = (double)(axis.to - axis.from) / (double)axis.size;
     const double stretch = fmax(scale, 1), reach = stretch * (filter == FILTER_BICUBIC ? 2 : 1);
     const size_t most_taps = 2 * (size_t)ceil(reach) + 1;
@@ -79,7 +68,7 @@ static pith_status plan_pass(Arena *arena, Filter filter, ResizeAxis axis, int e
         lowest = MIN(lowest, first);
         highest = MAX(highest, end);
     }
-    *pass = (Pass){pass->taps, axis.count, lowest, highest - lowest};
+    *pass = (ResizePass){pass->taps, axis.count, (int)most_taps, lowest, highest - lowest};
     return PITH_OK;
 }
 
@@ -88,7 +77,7 @@ INLINED void blend(const uint8_t *in, size_t stride, const Taps *taps, int lengt
     int32_t sums[RUN];
 #pragma omp simd
     for (int i = 0; i < length; i++)
-        sums[i] = (1 << (FRACTION_BITS - 1)) + in[i] * taps->weights[0];
+        sums[i] = (1 << (RESIZE_FRACTION_BITS - 1)) + in[i] * taps->weights[0];
     for (int tap = 1; tap < taps->count; tap++) {
         const int32_t weight = taps->weights[tap];
         in += stride;
@@ -98,15 +87,15 @@ INLINED void blend(const uint8_t *in, size_t stride, const Taps *taps, int lengt
     }
 #pragma omp simd
     for (int i = 0; i < length; i++) {
-        int32_t value = sums[i] >> FRACTION_BITS;
+        int32_t value = sums[i] >> RESIZE_FRACTION_BITS;
         value = MAX(value, 0);
         out[i] = (uint8_t)MIN(value, 255);
     }
 }
 
 /* `in` is the pass's first input row. Output rows are `length` bytes, without padding. */
-VECTORISED static void resize_down(const Pass *pass, const uint8_t *in, size_t stride, int length,
-                                   uint8_t *out) {
+VECTORISED static void resize_down(const ResizePass *pass, const uint8_t *in, size_t stride,
+                                   int length, uint8_t *out) {
     for (int y = 0; y < pass->outputs; y++, out += length) {
         const Taps *taps = &pass->taps[y];
         const uint8_t *row = in + (size_t)(taps->first - pass->first) * stride;
@@ -161,8 +150,8 @@ VECTORISED static void transpose(const uint8_t *in, size_t in_stride, int rows, 
 }
 
 /* `in` is the pass's first input column in the first of `rows` rows. */
-static pith_status resize_across(Arena *arena, const Pass *pass, const uint8_t *in, size_t stride,
-                                 int rows, uint8_t *out) {
+static pith_status resize_across(Arena *arena, const ResizePass *pass, const uint8_t *in,
+                                 size_t stride, int rows, uint8_t *out) {
     const int length = 3 * pass->outputs, height = MIN(rows, STRIP_ROWS);
     uint8_t *columns, *resized;
     TRY_NEW(arena, columns, (size_t)pass->inputs * RUN);
@@ -176,18 +165,21 @@ static pith_status resize_across(Arena *arena, const Pass *pass, const uint8_t *
     return PITH_OK;
 }
 
-static pith_status resize(Arena *arena, const Image *image, Filter filter, ResizeAxis rows,
-                          ResizeAxis columns, uint8_t *pixels) {
-    Pass down, across;
-    TRY(plan_pass(arena, filter, rows, image->height, &down));
-    TRY(plan_pass(arena, filter, columns, image->width, &across));
+pith_status resize_plan(Arena *arena, const Image *image, Filter filter, ResizeAxis rows,
+                        ResizeAxis columns, ResizePlan *plan) {
+    const int64_t rows_lost = image->height - rows.size, columns_lost = image->width - columns.size;
+    plan->down_first = rows_lost > 0 && rows_lost > 2 * columns_lost; /* Pillow's rule */
+    TRY(plan_pass(arena, filter, rows, image->height, &plan->down));
+    return plan_pass(arena, filter, columns, image->width, &plan->across);
+}
+
+static pith_status resize(Arena *arena, const Image *image, const ResizePlan *plan,
+                          uint8_t *pixels) {
+    const ResizePass down = plan->down, across = plan->across;
     const size_t stride = image_bytes(1, image->width);
     const uint8_t *corner = image->pixels + (size_t)down.first * stride + 3 * (size_t)across.first;
     uint8_t *between;
-
-    /* The order of the passes shows in the rounding, so this is Pillow's rule. */
-    const int64_t rows_lost = image->height - rows.size, columns_lost = image->width - columns.size;
-    if (rows_lost > 0 && rows_lost > 2 * columns_lost) {
+    if (plan->down_first) {
         TRY_NEW(arena, between, image_bytes(down.outputs, across.inputs));
         resize_down(&down, corner, stride, 3 * across.inputs, between);
         return resize_across(arena, &across, between, image_bytes(1, across.inputs), down.outputs,
@@ -202,7 +194,10 @@ static pith_status resize(Arena *arena, const Image *image, Filter filter, Resiz
 pith_status image_resize(const Image *image, Filter filter, ResizeAxis rows, ResizeAxis columns,
                          uint8_t *pixels) {
     Arena arena = {0};
-    pith_status status = resize(&arena, image, filter, rows, columns, pixels);
+    ResizePlan plan;
+    pith_status status = resize_plan(&arena, image, filter, rows, columns, &plan);
+    if (status == PITH_OK)
+        status = resize(&arena, image, &plan, pixels);
     arena_free(&arena);
     return status;
 }

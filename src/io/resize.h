@@ -15,6 +15,31 @@ typedef struct {
     bool reversed;
 } ResizeAxis;
 
+/* Leaves 8 bits for a byte, and 2 for the sign and bicubic overshoot. */
+enum { RESIZE_FRACTION_BITS = 22 };
+
+/* One output pixel is a weighted sum of `count` input pixels, from `first` on. */
+typedef struct {
+    int first, count;
+    int32_t *weights;
+} Taps;
+
+typedef struct {
+    Taps *taps;
+    int outputs, most_taps;
+    int first, inputs; /* the input pixels that any of them reads */
+} ResizePass;
+
+/* Each pass rounds to bytes, so their order shows in the result. */
+typedef struct {
+    ResizePass down, across;
+    bool down_first;
+} ResizePlan;
+
+/* The arithmetic of image_resize, for a device that does it itself. It lives in `arena`. */
+pith_status resize_plan(Arena *arena, const Image *image, Filter filter, ResizeAxis rows,
+                        ResizeAxis columns, ResizePlan *plan);
+
 /* Writes image_bytes(rows.count, columns.count) bytes. Safe on several threads at once. */
 pith_status image_resize(const Image *image, Filter filter, ResizeAxis rows, ResizeAxis columns,
                          uint8_t *pixels);
