@@ -12,6 +12,9 @@ const char *op_name(OpKind kind) {
         [OP_CLASS_ATTENTION] = "class attention",
         [OP_RANK] = "rank",
         [OP_GATHER] = "gather",
+        [OP_DEAL] = "deal",
+        [OP_FOLD] = "fold",
+        [OP_POOL] = "pool",
         [OP_CROSS_ENTROPY] = "cross-entropy",
         [OP_CLASS_LOGIT] = "class logit",
     };
@@ -20,7 +23,7 @@ const char *op_name(OpKind kind) {
 
 bool op_differentiates(const Op *op, int slot) {
     if (!op->in[slot] || op->kind == OP_PATCHES || op->kind == OP_CLASS_ATTENTION ||
-        op->kind == OP_RANK)
+        op->kind == OP_RANK || op->kind == OP_DEAL)
         return false;
     return slot == 0 || (op->kind == OP_NORM && slot == NORM_IN_BRANCH);
 }
@@ -36,7 +39,9 @@ bool op_backward_reads(const Op *op, const Tensor *tensor) {
     case OP_NORM:
         return tensor == op->out[NORM_OUT_SUM] ||
                (tensor == op->in[NORM_IN_BRANCH] && op->parameters[NORM_LAYER_SCALE]);
-    case OP_GATHER: return tensor == op->in[GATHER_IN_INDEX];
+    case OP_GATHER:
+    case OP_FOLD:
+    case OP_POOL: return tensor != op->in[0] && tensor != op->out[0];
     case OP_ATTENTION:
     case OP_CROSS_ENTROPY:
     case OP_CLASS_LOGIT: return true;
@@ -51,6 +56,9 @@ int64_t op_multiply_adds(const Op *op) {
     case OP_MLP: return 2 * (int64_t)in->tokens * in->width * op->parameters[MLP_UP_WEIGHT]->rows;
     case OP_ATTENTION: return 2 * (int64_t)out->tokens * in->tokens * out->width;
     case OP_CLASS_ATTENTION: return (int64_t)in->tokens * (in->width / 3);
+    case OP_DEAL:
+        return (int64_t)(in->tokens - 1 - op->core) * (in->width / 3 / op->heads) *
+               (op->out[DEAL_OUT_SIZES]->tokens - 1 - op->core);
     default: return 0;
     }
 }

@@ -67,7 +67,7 @@ typedef enum {
     OP_ATTENTION,
 
     /* The class token's unmasked attention to each patch, as the mean over heads.
-     * in: act [T, 3 D].  out: F32 [T - 1, 1]. No gradient. */
+     * in: act [T, 3 D]; key_bias? F32 [T, 1].  out: F32 [T - 1, 1]. No gradient. */
     OP_CLASS_ATTENTION,
 
     /* Token indices: 0, then the patches (from 1) as rank_descending orders their scores.
@@ -78,6 +78,25 @@ typedef enum {
      * taken get a gradient of zero.
      * in: F32 or BF16 [T, D]; index? I32 [Q, 1].  out: the same type, [Q, D]. */
     OP_GATHER,
+
+    /* Deals T tokens to Q nodes, where core + 1 < Q <= T. The first core + 1 of `order` each keep a
+     * node to themselves. The rest are the periphery. Its first is a seed; then, until there are Q
+     * nodes, so is the token that is farthest from its nearest seed; and the others join their
+     * nearest. Distance is 1 - the cosine of two tokens' keys, summed over heads; NaN is infinite.
+     * Ties go to the earlier token or seed. Nodes are numbered as their seeds come in `order`.
+     * in: act [T, 3 D]; order I32 [T, 1]; sizes? F32 [T, 1], the patches in each token, else 1.
+     * out: each token's node, I32 [T, 1], and its share of the node's size, F32 [T, 1]; each node's
+     * size, F32 [Q, 1], and its key_bias, FOLDED_KEY_POWER * log(size), F32 [Q, 1]. No gradient. */
+    OP_DEAL,
+
+    /* out[node] = the sum of share * in, over the node's tokens. No node is empty.
+     * in: F32 or BF16 [T, D]; nodes I32 [T, 1]; shares F32 [T, 1].  out: the same type, [Q, D]. */
+    OP_FOLD,
+
+    /* The mean of all tokens but the class token, weighted by their sizes. If `out` is twice as
+     * wide, the class token comes before it.
+     * in: F32 or BF16 [T, D]; sizes? F32 [T, 1].  out: the same type, [1, D] or [1, 2 D]. */
+    OP_POOL,
 
     /* The objectives end a list: their backward pass starts the gradient, and `out` has none. */
 
@@ -94,7 +113,7 @@ typedef enum {
 } OpKind;
 
 /* Slots. An operation's main input and output are in[0] and out[0]. */
-enum { OP_INPUTS = 3, OP_OUTPUTS = 2, OP_PARAMETERS = 4 };
+enum { OP_INPUTS = 3, OP_OUTPUTS = 4, OP_PARAMETERS = 4 };
 enum { LINEAR_WEIGHT, LINEAR_BIAS };
 enum { MLP_UP_WEIGHT, MLP_UP_BIAS, MLP_DOWN_WEIGHT, MLP_DOWN_BIAS };
 enum { EMBED_CLASS_TOKEN, EMBED_POSITIONS };
@@ -104,6 +123,10 @@ enum { NORM_IN_STREAM, NORM_IN_BRANCH };
 enum { NORM_OUT_SUM, NORM_OUT_NORMED };
 enum { ATTENTION_IN_QKV, ATTENTION_IN_KEY_BIAS };
 enum { GATHER_IN_ROWS, GATHER_IN_INDEX };
+enum { DEAL_IN_QKV, DEAL_IN_ORDER, DEAL_IN_SIZES };
+enum { DEAL_OUT_NODES, DEAL_OUT_SHARES, DEAL_OUT_SIZES, DEAL_OUT_KEY_BIAS };
+enum { FOLD_IN_ROWS, FOLD_IN_NODES, FOLD_IN_SHARES };
+enum { POOL_IN_ROWS, POOL_IN_SIZES };
 enum { OBJECTIVE_IN_LOGITS, OBJECTIVE_IN_LABEL, OBJECTIVE_IN_WEIGHT };
 
 /* Who may attend to whom; the same for all images and heads. A query is joined to itself. */
@@ -122,6 +145,13 @@ static inline bool mask_joins(const uint32_t *bits, int tokens, int query, int k
     return bits[(size_t)query * (size_t)mask_words(tokens) + (size_t)key / 32] >> (key % 32) & 1;
 }
 
+/* A folded token draws attention as its size to this power. A power of 1 would be exact for equal
+ * patches; for real ones, this stays closer to the unfolded network. */
+#define FOLDED_KEY_POWER 0.5F
+
+/* Added to the squared length of a token's keys, so that a cosine is never 0 / 0. */
+#define DIRECTION_EPSILON 1e-12F
+
 /* A network's width, and each head's, is a multiple of this. */
 enum { WIDTH_MULTIPLE = 16 };
 
@@ -133,7 +163,8 @@ typedef struct {
     int patch;                   /* PATCHES */
     float mean[3], deviation[3]; /* PATCHES */
     float epsilon;               /* NORM */
-    int heads;                   /* ATTENTION, CLASS_ATTENTION */
+    int heads;                   /* ATTENTION, CLASS_ATTENTION, DEAL */
+    int core;                    /* DEAL */
     Mask mask;                   /* ATTENTION */
     float smoothing;             /* CROSS_ENTROPY */
 

@@ -10,6 +10,9 @@ const ReferenceOp reference_ops[OP_KINDS] = {
     [OP_CLASS_ATTENTION] = {reference_class_attention_forward, NULL},
     [OP_RANK] = {reference_rank_forward, NULL},
     [OP_GATHER] = {reference_gather_forward, reference_gather_backward},
+    [OP_DEAL] = {reference_deal_forward, NULL},
+    [OP_FOLD] = {reference_fold_forward, reference_fold_backward},
+    [OP_POOL] = {reference_pool_forward, reference_pool_backward},
     [OP_CROSS_ENTROPY] = {reference_cross_entropy_forward, reference_cross_entropy_backward},
     [OP_CLASS_LOGIT] = {reference_class_logit_forward, reference_class_logit_backward},
 };

@@ -91,6 +91,26 @@ static void the_two_mask_forms_differ_as_the_equations_do(void **state) {
     assert_near(mixed[1], (10 + 20 * exp(5)) / (1 + exp(5)), 1e-5);
 }
 
+/* After the class token and one core token: two alike, one opposite, and one nearer the first. */
+static void dealing_gives_the_odd_token_a_node_of_its_own(void **state) {
+    const float keys[6][2] = {{1, 1}, {1, 0.1F}, {-1, 0}, {1, 0}, {1, 0}, {2, 1}};
+    float qkv[6][6] = {0}, sizes[] = {1, 1, 1, 2, 1, 5}, shares[6], node_sizes[4], key_bias[4];
+    int32_t order[] = {0, 4, 3, 1, 5, 2}, nodes[6];
+    for (int token = 0; token < 6; token++)
+        memcpy(&qkv[token][2], keys[token], sizeof keys[token]);
+    Tensor tensors[] = {{TYPE_F32, 6, 6, .data = qkv},     {TYPE_I32, 6, 1, .data = order},
+                        {TYPE_F32, 6, 1, .data = sizes},   {TYPE_I32, 6, 1, .data = nodes},
+                        {TYPE_F32, 6, 1, .data = shares},  {TYPE_F32, 4, 1, .data = node_sizes},
+                        {TYPE_F32, 4, 1, .data = key_bias}};
+    Tensor *t = tensors;
+    Op op = {OP_DEAL, {t, t + 1, t + 2}, {t + 3, t + 4, t + 5, t + 6}, .heads = 1, .core = 1};
+    backend_forward(reference, &op, 1);
+    assert_memory_equal(nodes, ((int32_t[]){0, 2, 3, 2, 1, 2}), sizeof nodes);
+    assert_memory_equal(node_sizes, ((float[]){1, 1, 8, 1}), sizeof node_sizes);
+    assert_memory_equal(shares, ((float[]){1, 0.125F, 1, 0.25F, 1, 0.625F}), sizeof shares);
+    assert_near(key_bias[2], log(sqrt(8)), 1e-6);
+}
+
 static void the_first_step_of_adamw_moves_by_the_rate(void **state) {
     float value[] = {1, -2}, grad[] = {3, -4}, first[2] = {0}, second[2] = {0};
     const Parameter p = {1, 2, value, grad, first, second, .rate_scale = 0.5F, .decays = true};
@@ -115,6 +135,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gradients_match_finite_differences),
         cmocka_unit_test(the_two_mask_forms_differ_as_the_equations_do),
+        cmocka_unit_test(dealing_gives_the_odd_token_a_node_of_its_own),
         cmocka_unit_test(the_first_step_of_adamw_moves_by_the_rate),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

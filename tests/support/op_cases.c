@@ -98,6 +98,7 @@ const OpCase op_cases[] = {
 
     {OP_CLASS_ATTENTION, 1, 2, 16, 1, 0, 0},
     {OP_CLASS_ATTENTION, 3, 197, 64, 3, 0, 0},
+    {OP_CLASS_ATTENTION, 2, 50, 32, 2, KEY_BIAS, 0},
     {OP_CLASS_ATTENTION, 2, 401, 80, 2, HUGE_VALUES, 0},
 
     {OP_RANK, 1, 1, 1, 0, 0, 0},
@@ -109,6 +110,26 @@ const OpCase op_cases[] = {
     {OP_GATHER, 3, 50, 80, 17, INDEXED, 0},
     {OP_GATHER, 2, 5, 1, 3, INDEXED | ALWAYS_F32, 0},
     {OP_GATHER, 2, 5, 16, 5, INDEXED | FORWARD_ONLY, 0},
+
+    {OP_DEAL, 1, 2, 16, 1, 0, 2},
+    {OP_DEAL, 3, 17, 32, 2, FOLDED, 17},
+    {OP_DEAL, 2, 50, 80, 1, FOLDED, 3},
+    {OP_DEAL, 2, 197, 64, 2, 0, 48},
+    {OP_DEAL, 3, 96, 64, 3, FOLDED, 64},
+    {OP_DEAL, 2, 40, 16, 1, TIES, 20},
+    {OP_DEAL, 2, 197, 64, 6, LARGE, 160},
+    {OP_DEAL, 1, 785, 64, 1, LARGE | FOLDED, 200},
+    {OP_DEAL, 1, 2100, 128, 1, LARGE, 40},
+
+    {OP_FOLD, 1, 2, 16, 2, 0, 0},
+    {OP_FOLD, 3, 50, 80, 17, 0, 0},
+    {OP_FOLD, 2, 197, 384, 160, ALWAYS_F32, 0},
+    {OP_FOLD, 2, 90, 48, 2, FORWARD_ONLY, 0},
+    {OP_FOLD, 1, 2100, 32, 300, LARGE, 0},
+
+    {OP_POOL, 1, 2, 16, 0, 0, 0},
+    {OP_POOL, 3, 50, 80, 0, FOLDED, 0},
+    {OP_POOL, 2, 33, 384, 0, FOLDED | WITH_CLASS | ALWAYS_F32, 0},
 
     {OP_CROSS_ENTROPY, 1, 1, 2, 0, 0, 0},
     {OP_CROSS_ENTROPY, 7, 1, 101, 0, SMOOTHED, 0},

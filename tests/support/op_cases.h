@@ -21,9 +21,11 @@ enum {
     IMPORTANCE = 1 << 13,
     SMOOTHED = 1 << 14,
     UNLABELLED = 1 << 15,
-    TIES = 1 << 16,      /* equal, infinite and NaN scores */
-    PROJECTED = 1 << 17, /* q, k and v come from a linear layer */
-    LARGE = 1 << 18,     /* only a GPU needs so much to reach all of its paths */
+    TIES = 1 << 16,       /* equal, infinite and NaN scores */
+    PROJECTED = 1 << 17,  /* q, k and v come from a linear layer */
+    LARGE = 1 << 18,      /* only a GPU needs so much to reach all of its paths */
+    FOLDED = 1 << 19,     /* tokens have sizes */
+    WITH_CLASS = 1 << 20, /* pooling keeps the class token */
 };
 
 /* A whole small transformer, for what a back end fuses across operations. */
@@ -34,7 +36,7 @@ typedef struct {
     int images, tokens, width; /* for attention, one head's width; for patches, pixels */
     int size;                  /* outputs, hidden width, heads, patch side or rows taken */
     unsigned flags;
-    int queries; /* of attention; 0: all tokens */
+    int queries; /* of attention, 0 for all tokens; or the nodes that are dealt to */
 } OpCase;
 
 extern const OpCase op_cases[];

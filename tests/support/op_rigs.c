@@ -1,6 +1,7 @@
 /* Turns a case into a rig. */
 #include <math.h>
 
+#include "ops/reference.h"
 #include "support/op_cases.h"
 
 static Tensor shape(ElementType type, int tokens, int width, bool has_grad) {
@@ -84,12 +85,15 @@ static Mask random_mask(Rig *rig, const OpCase *c, int tokens) {
     return (Mask){.bits = buffer->device, .multiplies = c->flags & MULTIPLYING};
 }
 
+static Tensor *key_bias(Rig *rig, const OpCase *c, int tokens) {
+    return c->flags & KEY_BIAS ? rig_input(rig, "key bias", shape(TYPE_F32, tokens, 1, false))
+                               : NULL;
+}
+
 static void add_attention(Rig *rig, const OpCase *c, Tensor *qkv, Tensor *out) {
     Op op = {.kind = OP_ATTENTION, .in = {qkv}, .out = {out}, .heads = c->size};
     op.mask = random_mask(rig, c, qkv->tokens);
-    if (c->flags & KEY_BIAS)
-        op.in[ATTENTION_IN_KEY_BIAS] =
-            rig_input(rig, "key bias", shape(TYPE_F32, qkv->tokens, 1, false));
+    op.in[ATTENTION_IN_KEY_BIAS] = key_bias(rig, c, qkv->tokens);
     rig_add(rig, op);
 }
 
@@ -157,7 +161,10 @@ static void attention_case(Rig *rig, const OpCase *c) {
 static void class_attention_case(Rig *rig, const OpCase *c) {
     Tensor *qkv = main_input(rig, c, activations(rig, c), 3 * c->width * c->size);
     Tensor *out = rig_output(rig, "output", shape(TYPE_F32, c->tokens - 1, 1, false));
-    rig_add(rig, (Op){.kind = OP_CLASS_ATTENTION, .in = {qkv}, .out = {out}, .heads = c->size});
+    rig_add(rig, (Op){.kind = OP_CLASS_ATTENTION,
+                      .in = {qkv, key_bias(rig, c, c->tokens)},
+                      .out = {out},
+                      .heads = c->size});
 }
 
 static void rank_case(Rig *rig, const OpCase *c) {
@@ -171,6 +178,52 @@ static void gather_case(Rig *rig, const OpCase *c) {
     if (c->flags & INDEXED)
         op.in[GATHER_IN_INDEX] = indices(rig, "index", c->size, c->tokens);
     op.out[0] = rig_output(rig, "output", shape(op.in[0]->type, c->size, c->width, true));
+    rig_add(rig, op);
+}
+
+static Tensor *token_sizes(Rig *rig, const OpCase *c) {
+    if (!(c->flags & FOLDED))
+        return NULL;
+    Tensor *sizes = rig_input(rig, "sizes", shape(TYPE_F32, c->tokens, 1, false));
+    const RigBuffer *buffer = rig_find(rig, sizes->data);
+    for (size_t i = 0; i < buffer->count; i++)
+        ((float *)buffer->start)[i] = 1 + (float)random_below(&rig->random, 5);
+    return sizes;
+}
+
+static void deal_case(Rig *rig, const OpCase *c) {
+    Op op = {.kind = OP_DEAL, .heads = c->size, .core = (c->queries - 1) / 4};
+    Tensor *qkv = op.in[DEAL_IN_QKV] = rig_input(
+        rig, "input", shape(activations(rig, c), c->tokens, 3 * c->width * c->size, false));
+    const RigBuffer *values = rig_find(rig, qkv->data);
+    if (c->flags & TIES) /* the first image is all zeros, and the rest all NaN */
+        memset(memset(values->start, 0xFF, values->bytes), 0, tensor_bytes(qkv, 1));
+    op.in[DEAL_IN_ORDER] = indices(rig, "order", c->tokens, c->tokens);
+    op.in[DEAL_IN_SIZES] = token_sizes(rig, c);
+    op.out[DEAL_OUT_NODES] = rig_output(rig, "nodes", shape(TYPE_I32, c->tokens, 1, false));
+    op.out[DEAL_OUT_SHARES] = rig_output(rig, "shares", shape(TYPE_F32, c->tokens, 1, false));
+    op.out[DEAL_OUT_SIZES] = rig_output(rig, "node sizes", shape(TYPE_F32, c->queries, 1, false));
+    op.out[DEAL_OUT_KEY_BIAS] = rig_output(rig, "key bias", shape(TYPE_F32, c->queries, 1, false));
+    rig_add(rig, op);
+}
+
+static void fold_case(Rig *rig, const OpCase *c) {
+    Op op = {.kind = OP_FOLD, .in = {main_input(rig, c, activations(rig, c), c->width)}};
+    op.in[FOLD_IN_NODES] = indices(rig, "nodes", c->tokens, c->tokens);
+    const RigBuffer *buffer = rig_find(rig, op.in[FOLD_IN_NODES]->data);
+    int32_t *nodes = buffer->start;
+    for (size_t i = 0; i < buffer->count; i++)
+        nodes[i] = nodes[i] < c->size ? nodes[i] : (int32_t)random_below(&rig->random, c->size);
+    op.in[FOLD_IN_SHARES] = rig_input(rig, "shares", shape(TYPE_F32, c->tokens, 1, false));
+    op.out[0] = rig_output(rig, "output", shape(op.in[0]->type, c->size, c->width, true));
+    rig_add(rig, op);
+}
+
+static void pool_case(Rig *rig, const OpCase *c) {
+    Op op = {.kind = OP_POOL, .in = {main_input(rig, c, activations(rig, c), c->width)}};
+    op.in[POOL_IN_SIZES] = token_sizes(rig, c);
+    const int width = c->flags & WITH_CLASS ? 2 * c->width : c->width;
+    op.out[0] = rig_output(rig, "output", shape(op.in[0]->type, 1, width, true));
     rig_add(rig, op);
 }
 
@@ -238,12 +291,15 @@ Rig *op_case_rig(const OpCase *c, Backend *backend) {
         [OP_CLASS_ATTENTION] = class_attention_case,
         [OP_RANK] = rank_case,
         [OP_GATHER] = gather_case,
+        [OP_DEAL] = deal_case,
+        [OP_FOLD] = fold_case,
+        [OP_POOL] = pool_case,
         [OP_CROSS_ENTROPY] = objective_case,
         [OP_CLASS_LOGIT] = objective_case,
         [OP_NETWORK] = network_case,
     };
-    const bool has_backward = c->kind != OP_PATCHES && c->kind != OP_CLASS_ATTENTION &&
-                              c->kind != OP_RANK && !(c->flags & FORWARD_ONLY);
+    const bool has_backward = reference_ops[c->kind == OP_NETWORK ? OP_LINEAR : c->kind].backward &&
+                              !(c->flags & FORWARD_ONLY);
     Rig *rig = rig_new(backend, c->images, c->images + 2 * (c->images % 2), has_backward,
                        !(c->flags & FROZEN));
     builders[c->kind](rig, c);

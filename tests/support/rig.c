@@ -169,7 +169,9 @@ static void spoil(Rig *rig, void *device) {
 }
 
 static void backward_without_the_unpromised(Rig *rig, const Op *op) {
-    const Tensor *tensors[] = {op->in[0], op->in[1], op->in[2], op->out[0], op->out[1]};
+    const Tensor *tensors[OP_INPUTS + OP_OUTPUTS];
+    memcpy(tensors, op->in, sizeof op->in);
+    memcpy(tensors + OP_INPUTS, op->out, sizeof op->out);
     void *kept[OP_INPUTS + OP_OUTPUTS] = {0};
     for (int i = 0; i < OP_INPUTS + OP_OUTPUTS; i++) {
         bool is_written = op->kind == OP_EMBED && tensors[i] == op->out[EMBED_OUT_IMPORTANCE];

@@ -1,6 +1,6 @@
 #include "backend/cpu/kernels/kernels.h"
 
-/* Ranking and the objectives cost next to nothing, and keep the reference. */
+/* Sorting, pooling and the objectives cost next to nothing, and keep the reference. */
 void ISA_NAME(install)(Backend *table) {
     table->kernels[OP_PATCHES] = patches_kernels;
     table->kernels[OP_LINEAR] = linear_kernels;
@@ -9,6 +9,9 @@ void ISA_NAME(install)(Backend *table) {
     table->kernels[OP_NORM] = norm_kernels;
     table->kernels[OP_ATTENTION] = attention_kernels;
     table->kernels[OP_GATHER] = gather_kernels;
+    table->kernels[OP_CLASS_ATTENTION] = class_attention_kernels;
+    table->kernels[OP_DEAL] = deal_kernels;
+    table->kernels[OP_FOLD] = fold_kernels;
     table->packed_bytes = weights_packed_bytes;
     table->pack = weights_pack;
     table->adamw = weights_adamw;

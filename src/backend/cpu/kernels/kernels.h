@@ -11,13 +11,16 @@
 #define patches_kernels ISA_NAME(patches_kernels)
 #define embed_kernels ISA_NAME(embed_kernels)
 #define gather_kernels ISA_NAME(gather_kernels)
+#define class_attention_kernels ISA_NAME(class_attention_kernels)
+#define deal_kernels ISA_NAME(deal_kernels)
+#define fold_kernels ISA_NAME(fold_kernels)
 #define weights_packed_bytes ISA_NAME(weights_packed_bytes)
 #define weights_pack ISA_NAME(weights_pack)
 #define weights_adamw ISA_NAME(weights_adamw)
 #define measure_ceiling ISA_NAME(measure_ceiling)
 
 extern const Kernels linear_kernels, mlp_kernels, attention_kernels, norm_kernels, patches_kernels,
-    embed_kernels, gather_kernels;
+    embed_kernels, gather_kernels, class_attention_kernels, deal_kernels, fold_kernels;
 
 /* A matrix W, [outputs, inputs], is packed as W' for the forward pass and as W for the backward. */
 typedef struct {
