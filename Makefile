@@ -40,7 +40,8 @@ parity: test
 
 bench: all
 	@scripts/install-python peers
-	@$(PYTHON) bench/speed.py
+	@scripts/install-python exported
+	@$(PYTHON) bench/speed.py $(BENCH_FLAGS)
 
 clean:
 	rm -rf build

@@ -14,7 +14,8 @@ from multiprocessing.synchronize import RLock
 from typing import Any
 
 import torch
-from timing import Job, Step, peer_step, rate_of, run_pith, seconds_of
+from peers import Step, peer_step, rate_of, seconds_of
+from timing import Job, run_pith
 from torch._inductor.runtime.benchmarking import benchmarker
 
 JOBS = [

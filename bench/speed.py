@@ -1,75 +1,73 @@
 #!/usr/bin/env python3
-"""Times Pith and PyTorch in turns on the CPU, ViT-S/16 at 224 px, and prints a table.
+"""Times Pith and its peers in turns on the CPU, and prints the tables of docs/performance.md.
 
-    [taskset -c 0,1] bench/speed.py [--precision fp32]
+    [taskset -c 0,1] bench/speed.py [TABLE...]
 
-Needs torch and timm. PyTorch's figure is the better of eager and compiled. Run nothing else.
+`make bench` installs the peers and runs it. Run nothing else meanwhile.
 """
 
 import argparse
-import ctypes
-import statistics
+import importlib
+import multiprocessing
+import os
+import sys
 from pathlib import Path
 
-import torch
-from timing import Job, peer_step, rate_of, run_pith
+from timing import BENCH, CACHE
 
-JOBS = [
-    Job("Training, batch 32", "train", 32, 1.5),
-    Job("Prediction, batch 32", "infer", 32, 1.7),
-    Job("Prediction, batch 1", "infer", 1, 1.7),
-]
-M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
-
-
-def spare_pytorch_its_page_faults() -> None:
-    """By default glibc returns each step's activations to the system, which slows PyTorch."""
-    mallopt = ctypes.CDLL(None).mallopt
-    mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
-    mallopt(M_MMAP_MAX, 0)
-
-
-def compare(args: argparse.Namespace, job: Job, precision: str) -> str:
-    steps = args.steps * (10 if job.batch == 1 else 1)
-    modes = [None, "default"] if args.compile else [None]
-    peers = [peer_step(job, "cpu", precision == "bf16", mode) for mode in modes]
-    rounds = [
-        [
-            run_pith(args.pith, job, steps, "--precision", precision)["images_per_s"],
-            *(rate_of(job, peer, steps) for peer in peers),
-        ]
-        for _ in range(args.rounds)
-    ]
-    ratios = [pith / max(theirs) for pith, *theirs in rounds]
-    rates = [f"{statistics.median(column):.1f}" for column in zip(*rounds, strict=True)]
-    rates += [] if args.compile else [""]
-    ratio = f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
-    target = job.target if precision == "bf16" else ""
-    return f"| {job.name} | {' | '.join(rates)} | {ratio} | {target} |"
+TABLES = {
+    "main": ("throughput", "main_table"),
+    "width": ("throughput", "width_table"),
+    "mask": ("masks", "mask_table"),
+    "footprint": ("whole", "footprint_table"),
+    "photos": ("whole", "photos_table"),
+}
+HELD_TO_AVX2 = {
+    "PITH_KERNELS": "avx2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+}
 
 
-def main() -> None:
+def print_table(name: str, args: argparse.Namespace) -> None:
+    module, function = TABLES[name]
+    getattr(importlib.import_module(module), function)(args)
+
+
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--pith", default=str(Path(__file__).parents[1] / "build/pith"))
-    parser.add_argument("--precision", choices=["fp32", "bf16"], help="default: Pith's")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--steps", type=int, default=3)
-    parser.add_argument("--compile", action=argparse.BooleanOptionalAction, default=True)
+    add = parser.add_argument
+    add("tables", nargs="*", metavar="TABLE", help=f"{', '.join(TABLES)}; default: all")
+    add("--pith", default=str(BENCH.parent / "build/pith"), type=os.path.abspath)
+    add("--precision", choices=["fp32", "bf16"], help="of the floats; default: Pith's")
+    add("--only", default="", metavar="REGEX", help="the rows of main or width to run")
+    add("--rounds", type=int, default=3)
+    add("--seconds", type=float, default=2, help="of each turn; at least one step is taken")
+    add("--speedup", default="2", help="of the folded rows; 1 leaves them out")
+    add("--compile", action=argparse.BooleanOptionalAction, default=True, help="PyTorch's model")
+    add("--avx2", action="store_true", help="hold Pith and PyTorch to AVX2; for width")
+    add("--photos", type=Path, metavar="FOLDER", help="of real JPEGs, beside the drawn ones")
     args = parser.parse_args()
-    spare_pytorch_its_page_faults()
-    ours = run_pith(
-        args.pith, JOBS[-1], 1, *(["--precision", args.precision] if args.precision else [])
-    )
-    torch.set_num_threads(ours["threads"])
+    if not set(args.tables) <= set(TABLES):
+        parser.error(f"the tables are {', '.join(TABLES)}")
+    if args.avx2 and "main" in (args.tables or TABLES):
+        parser.error("ONNX Runtime cannot be held to AVX2; name tables other than main")
+    return args
 
-    print("{kernels}, {precision}, {threads} threads,".format(**ours), "PyTorch", torch.__version__)
-    print("\n| Images a second | Pith | PyTorch | Compiled | Ratio (range) | Target |")
-    print("|---|--:|--:|--:|--:|--:|")
-    for job in JOBS:
-        torch.compiler.reset()
-        print(compare(args, job, ours["precision"]), flush=True)
+
+def main() -> None:
+    args = parse_arguments()
+    os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(CACHE / "inductor"))
+    os.environ |= HELD_TO_AVX2 if args.avx2 else {}
+    for name in args.tables or TABLES:  # each starts without the memory and threads of the last
+        table = multiprocessing.get_context("spawn").Process(target=print_table, args=(name, args))
+        table.start()
+        table.join()
+        if table.exitcode != 0:
+            sys.exit(1)
 
 
 if __name__ == "__main__":

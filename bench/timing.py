@@ -1,23 +1,21 @@
-"""The two sides of a timing: `pith bench`, and the same work in PyTorch."""
+"""A job to time, and Pith's side of it."""
 
 import json
-import statistics
 import subprocess
-import time
-from collections.abc import Callable
+import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-import timm
-import torch
-from torch._inductor import config as inductor
-
-CLASSES = 100
-WARM_UP_SECONDS = 0.5  # as Pith's
+BENCH = Path(__file__).resolve().parent
+CACHE = BENCH.parent / "build/bench"  # checkpoints, exported models and compiled code
 MASK_OPTIONS = ["--graph", "30,4", "--assign", "shared", "--dense-blocks", "0"]
 CONNECTION_RATIO = 0.3  # about that graph's
 
-Step = Callable[[], object]
+VIT_TI, VIT_S, VIT_B = (f"vit_{size}_patch16_224" for size in ("tiny", "small", "base"))
+DINOV2 = "vit_small_patch14_dinov2"
+ARCHITECTURES = {VIT_TI: "vit-t16", VIT_S: "vit-s16", VIT_B: "vit-b16"}
 
 
 @dataclass(frozen=True)
@@ -25,64 +23,45 @@ class Job:
     name: str
     kind: str  # "train" or "infer"
     batch: int
-    target: float  # for Pith's speed over PyTorch's, in bf16
+    target: float = 0  # for Pith's speed over the peer's
     masked: bool = False
+    model: str = VIT_S  # timm's name
+    size: int = 224
+    classes: int = 100
+    threads: int = 0  # all
+
+
+def checkpoint(model: str) -> Path:
+    """A timm folder with random weights. Another process saves it, so this one stays small."""
+    folder = CACHE / model
+    if not (folder / "config.json").exists():
+        subprocess.run([sys.executable, BENCH / "peers.py", model, folder], check=True)
+    return folder
+
+
+def last_json(line: list[str]) -> dict[str, Any]:
+    done = subprocess.run(line, capture_output=True, text=True)
+    if done.returncode != 0:
+        sys.exit(f"{' '.join(line)}: {done.stderr}")
+    return dict(json.loads(done.stdout.splitlines()[-1]))
 
 
 def run_pith(command: str, job: Job, steps: int, *options: str) -> dict[str, Any]:
     line = [command, "bench", job.kind, "--batch", str(job.batch), "--steps", str(steps), "--json"]
-    line += [*options, *(MASK_OPTIONS if job.masked else [])]
-    output = subprocess.run(line, check=True, stdout=subprocess.PIPE, text=True).stdout
-    return dict(json.loads(output.splitlines()[-1]))
+    if job.model in ARCHITECTURES:
+        line += ["--arch", ARCHITECTURES[job.model]]
+    else:
+        line += ["--from", str(checkpoint(job.model))]
+    line += ["--size", str(job.size), "--classes", str(job.classes)]
+    line += ["--threads", str(job.threads)] if job.threads else []
+    return last_json([*line, *options, *(MASK_OPTIONS if job.masked else [])])
 
 
-def random_mask(tokens: int) -> torch.Tensor:
-    keep = (torch.rand(tokens, tokens) < CONNECTION_RATIO) | torch.eye(tokens, dtype=torch.bool)
-    return torch.zeros(tokens, tokens).masked_fill(~keep, -torch.inf)
+def print_row(cells: Iterable[object]) -> None:
+    print("|", " | ".join(str(cell) for cell in cells), "|", flush=True)
 
 
-def peer_step(job: Job, device: str, bf16: bool, compile_mode: str | None) -> Step:
-    """A step of timm's ViT-S/16, on normalised pixels that are already on the device."""
-    model: Any = timm.create_model("vit_small_patch16_224", num_classes=CLASSES).to(device)
-    images = torch.randn(job.batch, 3, 224, 224, device=device)
-    extra = {"attn_mask": random_mask(model.pos_embed.shape[1]).to(device)} if job.masked else {}
-    if job.kind == "infer" and bf16:
-        model, images = model.bfloat16(), images.bfloat16()
-    model.train(job.kind == "train")
-    net = torch.compile(model, mode=compile_mode) if compile_mode else model
-
-    def infer() -> None:
-        with torch.no_grad():
-            net(images, **extra)
-
-    if job.kind == "infer":
-        with inductor.patch(freezing=True):  # the first call compiles
-            infer()
-        return infer
-
-    labels = torch.randint(CLASSES, (job.batch,), device=device)
-    optimiser = torch.optim.AdamW(model.parameters(), 1e-4, fused=True)
-
-    def train() -> None:
-        with torch.autocast(device, torch.bfloat16, enabled=bf16):
-            loss = torch.nn.functional.cross_entropy(net(images, **extra), labels)
-        loss.backward()
-        optimiser.step()
-        optimiser.zero_grad()
-
-    return train
-
-
-def seconds_of(step: Step) -> float:
-    start = time.perf_counter()
-    step()
-    if torch.cuda.is_initialized():
-        torch.cuda.synchronize()
-    return time.perf_counter() - start
-
-
-def rate_of(job: Job, step: Step, steps: int) -> float:
-    warmed = 0.0
-    while warmed < WARM_UP_SECONDS:
-        warmed += seconds_of(step)
-    return job.batch / statistics.median(seconds_of(step) for _ in range(steps))
+def print_heading(title: str, *columns: str) -> None:
+    print(f"\n### {title}\n")
+    print_row(columns)
+    print("|---|" + "--:|" * (len(columns) - 1), flush=True)
