@@ -9,6 +9,7 @@
 #include "pith/options.h"
 
 typedef struct Backend Backend;
+struct Resizing;
 
 /* Bytes for Op.saved and Op.scratch. What is asked for some images must serve fewer too. */
 typedef struct {
@@ -29,6 +30,12 @@ typedef enum {
     MEMORY_STAGING, /* on the host, and quick to upload from */
 } MemoryKind;
 
+/* `run` tells it, at least every few operations, whose backward pass it has just queued. */
+typedef struct {
+    void (*after_backward)(void *user, const Op *op);
+    void *user;
+} Listener;
+
 struct Backend {
     char name[64];
     ElementType activations; /* TYPE_F32 or TYPE_BF16 */
@@ -43,7 +50,8 @@ struct Backend {
     pith_status (*allocate)(Backend *backend, MemoryKind kind, size_t bytes, void **memory);
     void (*release)(Backend *backend, MemoryKind kind, void *memory, size_t bytes);
 
-    /* Staging memory must stay unchanged until the next download; other host memory need not. */
+    /* Staging memory must stay unchanged until the next download; other host memory need not. An
+     * upload may also come from the device's own memory. */
     void (*upload)(Backend *backend, void *device, const void *host, size_t bytes);
     pith_status (*download)(Backend *backend, void *host, const void *device, size_t bytes);
 
@@ -66,6 +74,20 @@ struct Backend {
     /* Measures the multiply-adds a second that the hardware allows. NULL: it is not known. */
     double (*ceiling)(Backend *backend);
     struct Profile *profile; /* if set, each pass is timed, and `run` must not replay a recording */
+
+    Listener listener; /* may be empty */
+
+    /* The rest are NULL where the memory is the host's. */
+
+    /* Starts at once, beside the queued work. The next `resize` waits for it. */
+    void (*upload_ahead)(Backend *backend, void *device, const void *staging, size_t bytes);
+    void (*resize)(Backend *backend, const struct Resizing *resizing);
+
+    /* Sums in place over the ranks that `link` has joined. One starts after the work that is queued
+     * so far, and runs beside later work until that meets `finish_sums`. */
+    pith_status (*link)(Backend *backend, pith_cluster *cluster);
+    void (*start_sum)(Backend *backend, float *values, size_t count);
+    void (*finish_sums)(Backend *backend);
 
     void (*close)(Backend *backend);
 };

@@ -32,9 +32,13 @@ void backend_backward(Backend *backend, const Op *op, int images) {
 void backend_run_passes(Backend *backend, const Op *ops, int count, int images) {
     for (int i = 0; i < count; i++)
         backend_forward(backend, &ops[i], images);
-    for (int i = count - 1; i >= 0; i--)
-        if (ops[i].backward)
-            backend_backward(backend, &ops[i], images);
+    for (int i = count - 1; i >= 0; i--) {
+        if (!ops[i].backward)
+            continue;
+        backend_backward(backend, &ops[i], images);
+        if (backend->listener.after_backward)
+            backend->listener.after_backward(backend->listener.user, &ops[i]);
+    }
 }
 
 void backend_close(Backend *backend) {
