@@ -29,7 +29,8 @@ add_compile_definitions(_GNU_SOURCE)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libjpeg libpng libexif zlib libxxhash nettle)
+pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libjpeg libpng libexif zlib libxxhash nettle
+  libpcre2-8)
 pkg_check_modules(CURL REQUIRED libcurl) # headers only: it is loaded on first use
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)

@@ -7,6 +7,7 @@
 
 typedef struct {
     pith_model_options model;
+    pith_data_options reading;
     pith_runtime runtime;
     int batch;
     bool json;
@@ -14,7 +15,7 @@ typedef struct {
 
 extern SharedOptions shared;
 
-extern const OptionGroup SOURCE_OPTIONS, WIRING_OPTIONS, GENERAL_OPTIONS;
+extern const OptionGroup READING_OPTIONS, SOURCE_OPTIONS, WIRING_OPTIONS, GENERAL_OPTIONS;
 
 /* Opens the model that the first operand names, and calls `use` with the other operands. Returns
  * the exit status. */

@@ -26,8 +26,10 @@ static const Option DATA[] = {
      "validation images (default: val/, or a part of the rest)"},
     {"--test", "FRACTION|PATH", read_holdout, &train.test, "test images (default: test/, or none)"},
     {"--limit", "N", read_large_count, &train.limit, "use at most N images of each split"},
-    {"--augment", "none|light|crops", read_choice, &train.augment,
-     "a light crop (default), or ImageNet's crops and a mirror"},
+    {"--augment", "none|light|crops|gentle", read_choice, &train.augment,
+     "a light crop (default); ImageNet's; or 90% and a mirror"},
+    {"--crop", "none|foreground", read_choice, &train.crop,
+     "cut the empty ground off scans, in prediction too"},
     {0},
 };
 
@@ -173,6 +175,7 @@ static int run(Words operands, Words line) {
     train.command = command;
     train.data = operands.list[0];
     train.model = shared.model;
+    train.reading = shared.reading;
     train.batch = shared.batch;
     train.on_epoch = on_epoch;
     pith_train_result result;
@@ -202,14 +205,16 @@ const Command TRAIN = {
     .summary = "Fine-tune a core-periphery ViT on labelled images",
     .description =
         "DATA is a folder with a folder of images for each class, with or without train/, val/\n"
-        "and test/ above those; or a folder of MNIST's IDX files. The epoch that does best on the\n"
-        "validation images is kept, and scored once on the test images. Without --from or --arch\n"
-        "the run starts from " PITH_DEFAULT_CHECKPOINT ".\n",
+        "and test/ above those; a table of files, labels and perhaps patients; or a folder of\n"
+        "MNIST's or CIFAR's binary files. The epoch that does best on the validation images is\n"
+        "kept, and scored once on the test images. Without --from or --arch the run starts "
+        "from\n" PITH_DEFAULT_CHECKPOINT ".\n",
     .examples = "  pith train photos/ --out run\n"
+                "  pith train labels.csv --images dicom/ --crop foreground --size 448x224\n"
                 "  pith train scans/ --test 0.2 --graph 100,50 --epochs 10 --time-limit 30m\n"
                 "  pith train scans/ --resume\n",
     .groups = {&(const OptionGroup){"Run", RUN}, &(const OptionGroup){"Data", DATA},
-               &SOURCE_OPTIONS,
+               &READING_OPTIONS, &SOURCE_OPTIONS,
                &(const OptionGroup){"Recipe (it sets whatever is not given)", RECIPE},
                &WIRING_OPTIONS, &GENERAL_OPTIONS},
     .run = run,

@@ -2,6 +2,7 @@
 #ifndef PITH_TRAIN_H
 #define PITH_TRAIN_H
 
+#include "pith/data.h"
 #include "pith/model.h"
 
 #ifdef __cplusplus
@@ -19,8 +20,9 @@ typedef enum {
 typedef enum {
     PITH_AUGMENT_DEFAULT,
     PITH_AUGMENT_NONE,
-    PITH_AUGMENT_LIGHT, /* a crop that keeps most of the image */
-    PITH_AUGMENT_CROPS, /* ImageNet's random resized crop, and a mirror */
+    PITH_AUGMENT_LIGHT,  /* a crop that keeps most of the image */
+    PITH_AUGMENT_CROPS,  /* ImageNet's random resized crop, and a mirror */
+    PITH_AUGMENT_GENTLE, /* keeps nearly all of a scan, and mirrors it */
 } pith_augment;
 
 /* Where validation or test images come from. With neither field set: the data set's own folder;
@@ -43,9 +45,11 @@ typedef struct {
 
 /* All zeros, with `data` and `out`, is the default run. Settings left at 0 follow the recipe. */
 typedef struct {
-    const char *data; /* a folder of class folders, or of IDX files */
+    const char *data; /* a folder of class folders, IDX or CIFAR files; or a label table */
     const char *out;  /* the model folder to write */
     pith_model_options model;
+    pith_data_options reading;
+    pith_crop crop;
     pith_holdout val, test;
     int64_t limit; /* use at most this many images of each split, keeping the classes' shares */
 

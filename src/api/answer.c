@@ -51,11 +51,8 @@ pith_answer answers_at(const Answers *answers, int image) {
 
 pith_status answer_draw(const Model *model, const pith_answer *answer, const Image *image, int side,
                         Image *overlay) {
-    PatchMap map = {fit_box(&model->fit, image->height, image->width),
-                    model_grid_rows(model),
-                    model_grid_columns(model),
-                    answer->core,
-                    answer->core_count,
-                    answer->importance};
+    PatchMap map = {fit_box(&model->fit, image), model_grid_rows(model),
+                    model_grid_columns(model),   answer->core,
+                    answer->core_count,          answer->importance};
     return overlay_draw(image, &map, side, overlay);
 }

@@ -40,8 +40,7 @@ static pith_status open_network_to_train(Run *run) {
         TRY(open_model(&options->model, &run->runtime, &run->model));
     else
         TRY(model_load(options->out, 0, 0, &run->runtime.monitor, &run->model));
-    run->model.fit.mode = FIT_SQUASH; /* a lesion near the edge must not be cropped away */
-    run->model.fit.crop_share = 1;
+    fit_for_training(&run->model.fit, options->crop);
     return recipe_choose_training(options, &run->model);
 }
 
@@ -61,6 +60,9 @@ pith_status run_open_data(const Run *run, const Backend *backend, Dataset *datas
         run->settings.seed,
         backend->shares_host_memory ? cpu_cache_bytes : gpu_cache_bytes,
         .monitor = &run->runtime.monitor,
+        .reading = options->reading,
+        .fit = &run->model.fit,
+        .augment = options->head_only ? PITH_AUGMENT_NONE : options->augment,
     };
     pith_status status = PITH_OK;
     if (run->folder.has_state)

@@ -4,6 +4,7 @@
 
 #define MOST_STRETCH (4.0 / 3)
 #define LIGHT_LEAST_AREA 0.6
+#define GENTLE_LEAST_AREA 0.9
 #define CROPS_LEAST_AREA 0.08
 enum { CROPS_TRIES = 10 };
 
@@ -22,8 +23,8 @@ static Box box_at(double top, double left, double height, double width) {
 
 /* The shape is relative to the image's own, and the edges fall between pixels, so a long or tiny
  * image varies as much as any other. A stretch of at most 1 / area always fits. */
-static Box light_crop(Random *random, int height, int width) {
-    double area = uniform(random, LIGHT_LEAST_AREA, 1);
+static Box light_crop(Random *random, double least_area, int height, int width) {
+    double area = uniform(random, least_area, 1);
     double stretch = random_ratio(random, fmin(MOST_STRETCH, 1 / area));
     double rows = height * fmin(sqrt(area / stretch), 1);
     double columns = width * fmin(sqrt(area * stretch), 1);
@@ -47,10 +48,18 @@ static Box random_resized_crop(Random *random, int height, int width) {
     return box_at(floor((height - rows) / 2), floor((width - columns) / 2), rows, columns);
 }
 
+int augment_most_zoom(pith_augment augment) {
+    if (augment == PITH_AUGMENT_DEFAULT || augment == PITH_AUGMENT_NONE)
+        return 1;
+    return augment == PITH_AUGMENT_CROPS ? 4 : 2;
+}
+
 View augment_view(pith_augment augment, Random *random, int height, int width) {
     /* The default never mirrors: that would change the class of a digit, or of a left lung. */
     if (augment == PITH_AUGMENT_LIGHT)
-        return (View){.box = light_crop(random, height, width)};
+        return (View){.box = light_crop(random, LIGHT_LEAST_AREA, height, width)};
     bool mirror = random_below(random, 2);
+    if (augment == PITH_AUGMENT_GENTLE)
+        return (View){light_crop(random, GENTLE_LEAST_AREA, height, width), mirror};
     return (View){.box = random_resized_crop(random, height, width), .mirror = mirror};
 }

@@ -11,7 +11,10 @@ typedef struct {
     bool mirror;
 } View;
 
-/* For PITH_AUGMENT_LIGHT or PITH_AUGMENT_CROPS, and an image of this size. */
+/* How many times, along a side, a view may be enlarged, rounded up. 1 only without augmentation. */
+int augment_most_zoom(pith_augment augment);
+
+/* For an augmentation that zooms, and an image of this size. */
 View augment_view(pith_augment augment, Random *random, int height, int width);
 
 #endif

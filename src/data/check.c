@@ -1,18 +1,13 @@
 #include "data/check.h"
 
 #include <omp.h>
-#include <stdatomic.h>
 #include <stdio.h>
-#include <xxhash.h>
 
 #include "base/monitor.h"
 #include "base/numbers.h"
+#include "data/working_copy.h"
 
-enum {
-    IMAGES_PER_THREAD = 32, /* between two reports of progress */
-    VERY_LARGE_PIXELS = 2 * 1000 * 1000,
-    LEAST_SHRUNK_SIDE = 320, /* a light crop of that still covers 224 pixels */
-};
+enum { IMAGES_PER_THREAD = 32 }; /* between two reports of progress */
 
 typedef struct {
     pith_status status;
@@ -20,94 +15,98 @@ typedef struct {
 } Outcome;
 
 typedef struct {
-    const pith_monitor *monitor;
+    const DatasetOptions *options;
+    const pith_monitor *problems;
+    ImageCache *cache;
     pith_progress progress;
-    atomic_size_t spare_bytes;
     Outcome *outcomes; /* of one round */
     int round_size;
     int broken;
     Outcome first_broken;
 } Check;
 
-static int choose_shrink(const Sample *sample) {
-    if ((int64_t)sample->height * sample->width <= VERY_LARGE_PIXELS ||
-        !image_can_shrink(sample->path))
-        return 1;
-    int shrink = 8;
-    while (shrink > 1 && MIN(sample->height, sample->width) < shrink * LEAST_SHRUNK_SIDE)
-        shrink /= 2;
-    return shrink;
-}
-
-static bool reserve(Check *check, size_t bytes) {
-    size_t spare = atomic_load(&check->spare_bytes);
-    while (spare >= bytes)
-        if (atomic_compare_exchange_weak(&check->spare_bytes, &spare, spare - bytes))
-            return true;
-    return false;
-}
-
-static pith_status check_sample(Check *check, Sample *sample) {
+static pith_status check_sample(const Fit *fit, pith_augment augment, Sample *sample) {
+    if (sample->cached && sample->cached->height) {
+        sample->height = sample->cached->height;
+        sample->width = sample->cached->width;
+        sample->hash = sample->cached->hash;
+        return PITH_OK;
+    }
     Image image;
     TRY(sample_read(sample, &image));
     sample->height = image.height;
     sample->width = image.width;
-    sample->hash = XXH3_64bits_withSeed(image.pixels, image_bytes(image.height, image.width),
-                                        (uint64_t)image.height << 32 | (uint64_t)image.width);
-    const int shrink = sample->shrink = choose_shrink(sample);
-    size_t bytes = image_bytes(CEIL_DIV(image.height, shrink), CEIL_DIV(image.width, shrink));
-    bool keep = !sample->pixels && reserve(check, bytes);
-    if (keep && shrink == 1) {
-        sample->kept = image;
-        return PITH_OK;
-    }
+    sample->hash = image_hash(&image);
+    const pith_status status =
+        fit && sample->cached ? working_copies_keep(sample, &image, fit, augment) : PITH_OK;
     image_free(&image);
-    return keep ? image_read_shrunk(sample->path, shrink, &sample->kept) : PITH_OK;
+    return status;
 }
 
-static pith_status check_round(Check *check, Sample *samples, int count) {
+/* Appends a sample that could be read to `sound`, which may be where it came from. */
+static pith_status note_outcome(Check *check, const Outcome *outcome, Sample sample,
+                                Samples *sound) {
+    if (outcome->status == PITH_NO_MEMORY)
+        return FAIL(PITH_NO_MEMORY, "%s", outcome->message);
+    if (outcome->status != PITH_OK) {
+        if (check->broken++ == 0)
+            check->first_broken = *outcome;
+        monitor_notice(check->problems, "%s", outcome->message);
+        return PITH_OK;
+    }
+    if (sample.cached) {
+        sample.cached->height = sample.height;
+        sample.cached->width = sample.width;
+        sample.cached->hash = sample.hash;
+    }
+    sound->items[sound->count++] = sample;
+    return PITH_OK;
+}
+
+static pith_status check_round(Check *check, Samples round, pith_augment augment, Samples *sound) {
+    for (Sample *sample = round.items; sample < round.items + round.count; sample++)
+        if (!sample->pixels)
+            TRY(image_cache_file(check->cache, sample->path, &sample->cached));
 #pragma omp parallel for schedule(dynamic)
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < round.count; i++) {
         Outcome *outcome = &check->outcomes[i];
-        outcome->status = check_sample(check, &samples[i]);
+        outcome->status = check_sample(check->options->fit, augment, &round.items[i]);
         if (outcome->status != PITH_OK)
             snprintf(outcome->message, sizeof outcome->message, "%s", pith_error_message());
     }
-    for (const Outcome *outcome = check->outcomes; outcome < check->outcomes + count; outcome++) {
-        if (outcome->status == PITH_NO_MEMORY)
-            return FAIL(PITH_NO_MEMORY, "%s", outcome->message);
-        if (outcome->status == PITH_OK)
-            continue;
-        if (check->broken++ == 0)
-            check->first_broken = *outcome;
-        monitor_notice(check->monitor, "%s", outcome->message);
-    }
-    check->progress.done += count;
-    return monitor_progress(check->monitor, check->progress);
+    for (int i = 0; i < round.count; i++)
+        TRY(note_outcome(check, &check->outcomes[i], round.items[i], sound));
+    check->progress.done += round.count;
+    return monitor_progress(check->options->monitor, check->progress);
 }
 
-/* Training images come first, and so have the first claim on the budget. */
+/* Training images come first, and so have the first claim on the cache. */
 static pith_status check_parts(Check *check, Samples *parts) {
     for (Part part = 0; part < PART_COUNT; part++) {
-        Samples *samples = &parts[part];
-        for (int first = 0; first < samples->count; first += check->round_size)
-            TRY(check_round(check, samples->items + first,
-                            MIN(check->round_size, samples->count - first)));
-        samples_sort(samples);
+        const Samples all = parts[part];
+        const pith_augment augment =
+            part == PART_TRAIN ? check->options->augment : PITH_AUGMENT_NONE;
+        parts[part].count = 0;
+        for (int first = 0; first < all.count; first += check->round_size) {
+            const Samples round = {all.items + first, MIN(check->round_size, all.count - first)};
+            TRY(check_round(check, round, augment, &parts[part]));
+        }
+        samples_sort(&parts[part]);
     }
-    if (check->broken)
+    if (check->broken && !check->options->problems)
         return FAIL(PITH_BAD_INPUT, "%d of %lld images cannot be read; the first is %s",
                     check->broken, (long long)check->progress.total, check->first_broken.message);
     return PITH_OK;
 }
 
 pith_status check_images(const DatasetOptions *options, Dataset *dataset) {
-    Check check = {.monitor = options->monitor,
-                   .progress = {.stage = "checking", .unit = "images"},
-                   .spare_bytes = options->cache_bytes,
+    if (!options->cache)
+        TRY(image_cache_create(options->cache_bytes, &dataset->own_cache));
+    Check check = {.options = options,
+                   .problems = problems_monitor(options),
+                   .cache = options->cache ? options->cache : dataset->own_cache,
+                   .progress = {"checking", "images", .total = dataset_images(dataset)},
                    .round_size = IMAGES_PER_THREAD * omp_get_max_threads()};
-    for (Part part = 0; part < PART_COUNT; part++)
-        check.progress.total += dataset->parts[part].count;
     Arena scratch = {0};
     TRY_NEW(&scratch, check.outcomes, check.round_size);
     pith_status status = check_parts(&check, dataset->parts);

@@ -4,11 +4,16 @@
 
 #include "data/dataset.h"
 
-/* Decodes each sample on the team of threads, sets its size, hash and shrink, keeps what fits in
- * options->cache_bytes, and sorts the parts. Gives a notice for each broken file, then fails. */
+static inline const pith_monitor *problems_monitor(const DatasetOptions *options) {
+    return options->problems ? options->problems : options->monitor;
+}
+
+/* Decodes each sample on the team of threads, sets its size and hash, fills the cache, and sorts
+ * the parts. Names each broken file, and then fails unless the options have `problems`. */
 pith_status check_images(const DatasetOptions *options, Dataset *dataset);
 
-/* Notices for images that are in two parts, under two labels, or there twice. */
+/* Notices for images that are in two parts, under two labels or there twice, and for groups that
+ * are in two parts. */
 pith_status check_copies(const Dataset *dataset, const pith_monitor *monitor);
 
 #endif

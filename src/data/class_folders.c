@@ -6,8 +6,7 @@
 #include "base/monitor.h"
 #include "data/source.h"
 
-/* PART_COUNT for any other name. */
-static Part part_named(const char *name) {
+Part part_named(const char *name) {
     static const char *const NAMES[PART_COUNT] = {"train?(ing)", "val?(id|idation)", "test?(ing)"};
     Part part = PART_TRAIN;
     while (part < PART_COUNT && fnmatch(NAMES[part], name, FNM_EXTMATCH | FNM_CASEFOLD) != 0)

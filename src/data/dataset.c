@@ -3,21 +3,16 @@
 
 #include <math.h>
 
+#include "base/file.h"
 #include "base/monitor.h"
 #include "base/numbers.h"
 #include "data/check.h"
 #include "data/gather.h"
 #include "data/split.h"
+#include "data/used.h"
 
 #define DEFAULT_VAL_SHARE 0.15
 enum { DEFAULT_VAL_MOST = 2000 }; /* resolves about a point of accuracy; more only costs time */
-
-/* What is to be split off the training images for one part. */
-typedef struct {
-    double share;
-    int64_t most;
-    int count;
-} Quota;
 
 static const char *const OPTION_NAMES[PART_COUNT] = {[PART_VAL] = "--val", [PART_TEST] = "--test"};
 
@@ -31,6 +26,16 @@ static pith_status check_options(const DatasetOptions *options) {
     if (options->limit < 0)
         return FAIL(PITH_BAD_OPTION, "--limit %lld: give a number of images, or 0 for all",
                     (long long)options->limit);
+    const pith_data_options *reading = &options->reading;
+    const char *of_tables = reading->images         ? "--images"
+                            : reading->file_column  ? "--file-column"
+                            : reading->label_column ? "--label-column"
+                            : reading->group_column ? "--group-column"
+                                                    : NULL;
+    if (of_tables && is_folder(options->path) && !options->val.path && !options->test.path)
+        return FAIL(PITH_BAD_OPTION,
+                    "%s is for a table, and %s is a folder; give the table as DATA", of_tables,
+                    options->path);
     return PITH_OK;
 }
 
@@ -49,16 +54,17 @@ static pith_status plan_part(Walk *walk, const DatasetOptions *options, const So
     }
     Source source = *own;
     if (holdout->path)
-        TRY(source_open(walk, holdout->path, &source));
+        TRY(source_open(walk, holdout->path, &options->reading, &source));
     if (holdout->path || own->parts[part])
         return gather_held_out(walk, &source, part, "the training images", dataset);
     if (part == PART_VAL)
-        *quota = (Quota){DEFAULT_VAL_SHARE, MIN(quota->most, DEFAULT_VAL_MOST), 0};
+        *quota = (Quota){DEFAULT_VAL_SHARE, MIN(quota->most, DEFAULT_VAL_MOST)};
     return PITH_OK;
 }
 
 /* Turns shares into counts, and keeps of the training images only what the parts will need. */
-static pith_status apply_limit(const DatasetOptions *options, Quota *quotas, Dataset *dataset) {
+static pith_status apply_limit(const DatasetOptions *options, const Quota *quotas, int *counts,
+                               Dataset *dataset) {
     Samples *train = &dataset->parts[PART_TRAIN];
     const double train_share = 1 - quotas[PART_VAL].share - quotas[PART_TEST].share;
     if (train_share < 1e-9)
@@ -70,25 +76,25 @@ static pith_status apply_limit(const DatasetOptions *options, Quota *quotas, Dat
     int64_t needed = options->limit ? MIN(options->limit, train->count) : train->count;
     const double pool = fmin(train->count, (double)needed / train_share);
     for (Part part = PART_VAL; part < PART_COUNT; part++) {
-        Quota *quota = &quotas[part];
-        if (quota->share > 0)
-            quota->count = (int)fmin(fmax(round(quota->share * pool), 1), (double)quota->most);
-        needed += quota->count;
+        counts[part] = quota_count(quotas[part], pool);
+        needed += counts[part];
         TRY(split_limit(&dataset->parts[part], dataset->classes, options->limit, options->seed));
     }
     return split_limit(train, dataset->classes, needed, options->seed);
 }
 
 /* The test images go first, so that they are the same whatever --val is. */
-static pith_status split(const DatasetOptions *options, const Quota *quotas, Dataset *dataset) {
+static pith_status split(const DatasetOptions *options, const int *counts, Dataset *dataset) {
     for (Part part = PART_TEST; part > PART_TRAIN; part--) {
-        if (quotas[part].count == 0)
+        if (counts[part] == 0)
             continue;
-        TRY(split_off(dataset, part, quotas[part].count, options->seed));
+        TRY(split_off(dataset, part, counts[part], options->seed));
+        TRY(split_limit(&dataset->parts[part], dataset->classes, options->limit, options->seed));
         if (dataset->parts[part].count == 0)
-            monitor_notice(options->monitor,
-                           "%s: too few different%s images to split any off for %s", options->path,
+            monitor_notice(problems_monitor(options),
+                           "%s: too few different%s %s to split any off for %s", options->path,
                            dataset->used_earlier ? " and unused" : "",
+                           dataset->grouped_by ? "groups" : "images",
                            part == PART_VAL ? "validation" : "a test");
     }
     return split_limit(&dataset->parts[PART_TRAIN], dataset->classes, options->limit,
@@ -98,36 +104,42 @@ static pith_status split(const DatasetOptions *options, const Quota *quotas, Dat
 static pith_status open_for_training(Walk *walk, const DatasetOptions *options, Dataset *dataset) {
     Source source;
     Quota quotas[PART_COUNT];
+    int counts[PART_COUNT], used;
     TRY(check_options(options));
-    TRY(source_open(walk, options->path, &source));
+    TRY(source_open(walk, options->path, &options->reading, &source));
     TRY(gather_training(walk, &source, dataset));
     for (Part part = PART_VAL; part < PART_COUNT; part++)
         TRY(plan_part(walk, options, &source, part, dataset, &quotas[part]));
-    walk_report_masks(walk);
-    TRY(apply_limit(options, quotas, dataset));
+    walk_report_masks(walk, options->monitor);
+    dataset->val_quota = quotas[PART_VAL];
+    TRY(apply_limit(options, quotas, counts, dataset));
     TRY(check_images(options, dataset));
-    TRY(check_copies(dataset, options->monitor));
-    int used = used_leave_out(dataset->used_earlier, &dataset->parts[PART_TEST]);
+    TRY(check_copies(dataset, walk->monitor));
+    TRY(used_leave_out(dataset->used_earlier, dataset, &used));
     if (used > 0)
         monitor_notice(options->monitor,
                        "left out %d test images, which the starting model was trained or chosen on",
                        used);
-    return split(options, quotas, dataset);
+    return split(options, counts, dataset);
 }
 
 static pith_status open_for_eval(Walk *walk, const DatasetOptions *options, Dataset *dataset) {
     Source source;
     TRY(check_options(options));
-    TRY(source_open(walk, options->path, &source));
+    TRY(source_open(walk, options->path, &options->reading, &source));
     TRY(gather_held_out(walk, &source, PART_TEST, "the model", dataset));
-    walk_report_masks(walk);
+    walk_report_masks(walk, options->monitor);
     TRY(split_limit(&dataset->parts[PART_TEST], dataset->classes, options->limit, options->seed));
     TRY(check_images(options, dataset));
-    return check_copies(dataset, options->monitor);
+    return check_copies(dataset, walk->monitor);
 }
 
-static pith_status finish_opening(Walk *walk, Dataset *dataset, pith_status status) {
-    walk_end(walk);
+static pith_status open_with(pith_status (*open)(Walk *, const DatasetOptions *, Dataset *),
+                             const DatasetOptions *options, Dataset *dataset) {
+    Walk walk = {&dataset->arena, problems_monitor(options),
+                 .forgiving = options->problems != NULL};
+    const pith_status status = open(&walk, options, dataset);
+    walk_end(&walk);
     if (status != PITH_OK)
         dataset_close(dataset);
     return status;
@@ -135,20 +147,17 @@ static pith_status finish_opening(Walk *walk, Dataset *dataset, pith_status stat
 
 pith_status dataset_open(const DatasetOptions *options, Dataset *dataset) {
     *dataset = (Dataset){.used_earlier = json_incref(options->used_earlier)};
-    Walk walk = {.arena = &dataset->arena, .monitor = options->monitor};
-    return finish_opening(&walk, dataset, open_for_training(&walk, options, dataset));
+    return open_with(open_for_training, options, dataset);
 }
 
 pith_status dataset_open_for_eval(const DatasetOptions *options, const char *const *class_names,
                                   int classes, Dataset *dataset) {
     *dataset = (Dataset){.classes = classes, .class_names = class_names};
-    Walk walk = {.arena = &dataset->arena, .monitor = options->monitor};
-    return finish_opening(&walk, dataset, open_for_eval(&walk, options, dataset));
+    return open_with(open_for_eval, options, dataset);
 }
 
 void dataset_close(Dataset *dataset) {
-    for (Part part = 0; part < PART_COUNT; part++)
-        samples_release(&dataset->parts[part]);
+    image_cache_free(dataset->own_cache);
     json_decref(dataset->used_earlier);
     arena_free(&dataset->arena);
     *dataset = (Dataset){0};

@@ -10,7 +10,7 @@ static pith_status expand(Walk *walk, const char *path) {
     TRY(walk_start(walk, path));
     TRY(walk_collect(walk, path));
     if (walk->count == before)
-        return FAIL(PITH_BAD_INPUT, "%s: no images in or below this folder; give JPEG or PNG files",
+        return FAIL(PITH_BAD_INPUT, "%s: no images in or below this folder; give image files",
                     path);
     return PITH_OK;
 }
@@ -22,7 +22,7 @@ pith_status files_expand(Arena *arena, const char *const *paths, size_t count,
     for (size_t i = 0; i < count && status == PITH_OK; i++)
         status = expand(&walk, paths[i]);
     walk_end(&walk);
-    walk_report_masks(&walk);
+    walk_report_masks(&walk, monitor);
     *files = (FileList){walk.paths, (size_t)walk.count};
     return status;
 }

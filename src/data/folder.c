@@ -117,7 +117,8 @@ typedef struct {
 } Stem;
 
 static Stem stem_of(const char *path) {
-    const char *name = strrchr(path, '/') + 1, *dot = strrchr(name, '.');
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *dot = strrchr(name, '.');
     return (Stem){name, dot ? (size_t)(dot - name) : strlen(name)};
 }
 
@@ -127,19 +128,24 @@ static int compare_stems(const void *left, const void *right) {
     return order ? order : (int)a->length - (int)b->length;
 }
 
-/* x_mask or x_mask_2, where `stems` holds x. */
-static bool is_mask(Stem stem, const Stem *stems, size_t count) {
+size_t mask_stem_length(const char *name) {
     static const char SUFFIX[] = "_mask";
+    const Stem stem = stem_of(name);
     size_t end = stem.length;
     while (end > 0 && stem.text[end - 1] >= '0' && stem.text[end - 1] <= '9')
         end--;
     if (end > 0 && end < stem.length && stem.text[end - 1] == '_')
         end--;
     if (end < strlen(SUFFIX))
-        return false;
-    stem.length = end - strlen(SUFFIX);
-    return strncasecmp(stem.text + stem.length, SUFFIX, strlen(SUFFIX)) == 0 &&
-           bsearch(&stem, stems, count, sizeof *stems, compare_stems);
+        return 0;
+    end -= strlen(SUFFIX);
+    return strncasecmp(stem.text + end, SUFFIX, strlen(SUFFIX)) == 0 ? end : 0;
+}
+
+/* The mask of an image that `stems` holds. */
+static bool is_mask(const char *path, const Stem *stems, size_t count) {
+    const Stem image = {stem_of(path).text, mask_stem_length(path)};
+    return image.length && bsearch(&image, stems, count, sizeof *stems, compare_stems);
 }
 
 /* Among the paths from `first` on, which are of one folder. */
@@ -153,7 +159,7 @@ static pith_status drop_masks(Walk *walk, Arena *scratch, int first) {
     walk->count = first;
     for (size_t i = 0; i < count; i++) {
         const char *path = walk->paths[first + i];
-        if (!is_mask(stem_of(path), stems, count))
+        if (!is_mask(path, stems, count))
             walk->paths[walk->count++] = path;
         else if (walk->masks++ == 0)
             walk->first_mask = path;
@@ -169,7 +175,8 @@ static pith_status collect(Walk *walk, Arena *scratch, const char *path) {
     for (const Entry *entry = folder.entries; entry < end; entry++)
         if (!entry_is_folder(entry) && is_image_file(entry->path))
             TRY(walk_add(walk, entry->path));
-    TRY(drop_masks(walk, scratch, first));
+    if (!walk->keeps_masks)
+        TRY(drop_masks(walk, scratch, first));
     TRY(walk_claim(walk, &folder));
     for (const Entry *entry = folder.entries; entry < end; entry++)
         if (entry_is_folder(entry))
@@ -191,9 +198,9 @@ void walk_end(Walk *walk) {
     walk->entered = NULL;
 }
 
-void walk_report_masks(const Walk *walk) {
+void walk_report_masks(const Walk *walk, const pith_monitor *monitor) {
     if (walk->masks)
-        monitor_notice(walk->monitor, "left out %d %s, such as %s", walk->masks,
+        monitor_notice(monitor, "left out %d %s, such as %s", walk->masks,
                        walk->masks == 1 ? "mask that lies beside its image"
                                         : "masks that lie beside their images",
                        walk->first_mask);

@@ -31,6 +31,8 @@ static inline bool entry_is_folder(const Entry *entry) {
 typedef struct {
     Arena *arena;
     const pith_monitor *monitor;
+    bool forgiving; /* files that a table names may be missing */
+    bool keeps_masks;
     const char **paths; /* so far */
     int count, capacity;
     int masks; /* that were left out */
@@ -57,6 +59,9 @@ pith_status walk_collect(Walk *walk, const char *path);
 void walk_end(Walk *walk);
 
 /* One notice for all masks, if there were any. */
-void walk_report_masks(const Walk *walk);
+void walk_report_masks(const Walk *walk, const pith_monitor *monitor);
+
+/* The length of x in a file's name such as x_mask.png or x_mask_2.png; 0 for any other name. */
+size_t mask_stem_length(const char *name);
 
 #endif

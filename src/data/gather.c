@@ -5,17 +5,30 @@
 
 #include "base/file.h"
 #include "base/monitor.h"
-#include "io/json.h"
+#include "data/labels.h"
 
-pith_status source_open(Walk *walk, const char *path, Source *source) {
-    *source = (Source){.path = path};
-    if (!is_folder(path))
-        return FAIL(PITH_BAD_INPUT, "%s: %s; give a folder of class folders, or of IDX files", path,
-                    is_file(path) ? "not a folder" : "no such folder");
+static pith_status open_folder(Walk *walk, Source *source) {
     TRY(source_of_idx_files(walk, source));
     if (!source->list)
         TRY(source_of_cifar_files(walk, source));
     return source->list ? PITH_OK : source_of_class_folders(walk, source);
+}
+
+pith_status source_open(Walk *walk, const char *path, const pith_data_options *options,
+                        Source *source) {
+    *source = (Source){.path = path, .options = options};
+    if (options->group_pattern && options->group_column)
+        return FAIL(PITH_BAD_OPTION, "give either --group-column or --group-pattern");
+    if (options->group_pattern)
+        TRY_SET(source->grouped_by, arena_format(walk->arena, "the pattern '%s' in file names",
+                                                 options->group_pattern));
+    if (is_folder(path))
+        return open_folder(walk, source);
+    if (!is_file(path) || is_image_file(path))
+        return FAIL(PITH_BAD_INPUT,
+                    "%s: %s; give a folder of class folders, or a table of files and labels", path,
+                    is_file(path) ? "one image is no data set" : "no such folder or file");
+    return source_of_label_table(walk, source);
 }
 
 /* As a model's configuration will store it, so that a name which is not UTF-8 matches later. */
@@ -32,6 +45,10 @@ static pith_status make_text(Arena *arena, const char **name) {
 static pith_status list(Walk *walk, const Source *source, Part part, Listing *listing,
                         int **sizes) {
     TRY(source->list(walk, source, part, listing));
+    if (source->options->label_map)
+        TRY(labels_map(walk->arena, source->options->label_map, listing));
+    if (source->options->group_pattern)
+        TRY(groups_from_pattern(walk->arena, source->options->group_pattern, &listing->samples));
     TRY_NEW(walk->arena, *sizes, listing->classes);
     for (int label = 0; label < listing->classes; label++)
         TRY(make_text(walk->arena, &listing->class_names[label]));
@@ -40,7 +57,10 @@ static pith_status list(Walk *walk, const Source *source, Part part, Listing *li
     return PITH_OK;
 }
 
-static pith_status fail_without_images(const char *path) {
+static pith_status fail_without_images(const Source *source, const char *path) {
+    if (source->options->label_map)
+        return FAIL(PITH_BAD_INPUT, "%s: no images are left; give --label-map a class to keep",
+                    path);
     return FAIL(
         PITH_BAD_INPUT,
         "%s: no class folders with images; put each class's images in a folder named for it", path);
@@ -51,6 +71,20 @@ static void relabel(Samples *samples, const int *labels) {
         samples->items[i].label = labels[samples->items[i].label];
 }
 
+static pith_status refuse_one_group(const Source *source, const Samples *samples) {
+    const char *first = samples->items[0].group;
+    for (int i = 0; i < samples->count; i++)
+        if (!first || strcasecmp(first, samples->items[i].group) != 0)
+            return PITH_OK;
+    return FAIL(PITH_BAD_INPUT,
+                "%s: %s gives '%s' for every image, so patients cannot be kept apart; find them "
+                "in the file names with --group-pattern REGEX%s",
+                source->path, source->grouped_by, first,
+                source->options->group_pattern
+                    ? ""
+                    : ", name another --group-column, or give --group-column none");
+}
+
 pith_status gather_training(Walk *walk, const Source *source, Dataset *dataset) {
     if (!source->parts[PART_TRAIN])
         return FAIL(PITH_BAD_INPUT, "%s: only validation or test images; add a training part",
@@ -59,15 +93,17 @@ pith_status gather_training(Walk *walk, const Source *source, Dataset *dataset) 
     int *sizes, *labels;
     TRY(list(walk, source, PART_TRAIN, &listing, &sizes));
     if (listing.samples.count == 0)
-        return fail_without_images(listing.path);
+        return fail_without_images(source, listing.path);
+    TRY(refuse_one_group(source, &listing.samples));
+    dataset->grouped_by = source->grouped_by;
     TRY_NEW(walk->arena, labels, listing.classes);
-    for (int label = 0; label < listing.classes; label++) {
+    for (int label = 0, small = 0; label < listing.classes; label++) {
         const char *name = listing.class_names[label];
         if (sizes[label] == listing.samples.count)
             return FAIL(PITH_BAD_INPUT,
                         "%s: only one class, '%s', has images; training needs at least two",
                         listing.path, name);
-        if (sizes[label] <= 1)
+        if (sizes[label] <= 1 && small++ < MOST_NAMED)
             monitor_notice(walk->monitor, "%s: class '%s' has %s", listing.path, name,
                            sizes[label] ? "only one image, which goes to training"
                                         : "no images, and is left out");
@@ -113,6 +149,8 @@ static pith_status match_classes(Arena *arena, const Dataset *dataset, const cha
 
 pith_status gather_held_out(Walk *walk, const Source *source, Part part, const char *owner,
                             Dataset *dataset) {
+    if (!dataset->grouped_by && !dataset->parts[PART_TRAIN].count)
+        dataset->grouped_by = source->grouped_by;
     for (Part from = 0; from < PART_COUNT; from++) {
         if (!source->parts[from] || (source->parts[part] && from != part))
             continue;
@@ -123,6 +161,7 @@ pith_status gather_held_out(Walk *walk, const Source *source, Part part, const c
         TRY(samples_append(walk->arena, &dataset->parts[part], listing.samples));
     }
     if (dataset->parts[part].count == 0)
-        return fail_without_images(source->parts[part] ? source->parts[part] : source->path);
+        return fail_without_images(source,
+                                   source->parts[part] ? source->parts[part] : source->path);
     return PITH_OK;
 }

@@ -5,9 +5,11 @@
 #include "data/source.h"
 
 /* Tells the layout of the data set at `path`. */
-pith_status source_open(Walk *walk, const char *path, Source *source);
+pith_status source_open(Walk *walk, const char *path, const pith_data_options *options,
+                        Source *source);
 
-/* Fills the classes and PART_TRAIN of an empty data set. Fails without two classes of images. */
+/* Fills the classes and PART_TRAIN of an empty data set. Fails without two classes of images,
+ * and if all are of one group. */
 pith_status gather_training(Walk *walk, const Source *source, Dataset *dataset);
 
 /* Fills `part` with the source's part of that kind or, if it has none, with all of its images.

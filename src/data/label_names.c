@@ -6,11 +6,11 @@
 
 enum { MAX_CLASSES = 256 };
 
-static char *trim(char *line) {
-    line += strspn(line, " \t");
-    for (size_t end = strlen(line); end > 0 && strchr(" \t", line[end - 1]); end--)
-        line[end - 1] = '\0';
-    return line;
+char *trim_blanks(char *text) {
+    text += strspn(text, " \t");
+    for (size_t end = strlen(text); end > 0 && strchr(" \t", text[end - 1]); end--)
+        text[end - 1] = '\0';
+    return text;
 }
 
 static pith_status parse_names(const char *path, char *text, Listing *listing) {
@@ -18,7 +18,7 @@ static pith_status parse_names(const char *path, char *text, Listing *listing) {
     if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         text += strlen(BYTE_ORDER_MARK);
     for (char *line; (line = strsep(&text, "\r\n"));) {
-        const char *name = trim(line);
+        const char *name = trim_blanks(line);
         if (!*name)
             continue;
         for (int label = 0; label < listing->classes; label++)

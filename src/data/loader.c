@@ -1,71 +1,55 @@
-/* The scale at which a sample is decoded follows from the sample and its crop alone. Kept pixels
- * are used only when they have that very scale, so the cache's budget never changes a batch. */
 #include "data/loader.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #include "data/augment.h"
+#include "data/working_copy.h"
 
-/* Points `image` at the kept pixels, or else at `decoded`, which the caller frees. */
-static pith_status fetch(const Sample *sample, int shrink, Image *decoded, const Image **image) {
-    if (sample->kept.pixels && shrink == sample->shrink) {
-        *image = &sample->kept;
-        return PITH_OK;
-    }
-    *image = decoded;
-    return shrink == 1 ? sample_read(sample, decoded)
-                       : image_read_shrunk(sample->path, shrink, decoded);
+/* The view is drawn in the original's pixels, where the shape of a crop has its meaning. */
+static Resize random_view(const LoadOptions *options, const Sample *sample, const Copy *copy,
+                          bool is_reduced) {
+    const Box part =
+        is_reduced ? image_box(&copy->image) : fit_subject(&options->fit, &copy->image);
+    const double rows = part.bottom - part.top, columns = part.right - part.left;
+    const int height = is_reduced ? copy->height : (int)rows;
+    const int width = is_reduced ? copy->width : (int)columns;
+    Random random = random_stream(options->seed, "crop", (uint64_t)options->epoch, sample->hash);
+    const View view = augment_view(options->augment, &random, height, width);
+    const double down = rows / height, across = columns / width;
+    const Box box = {part.left + view.box.left * across, part.top + view.box.top * down,
+                     part.left + view.box.right * across, part.top + view.box.bottom * down};
+    return fit_resize_part(&options->fit, box, view.mirror);
 }
 
-/* The most that leaves the crop as many pixels as the network takes. */
-static int shrink_for(const Sample *sample, Box box, const Fit *fit) {
-    int shrink = sample->shrink;
-    while (shrink > 1 && (box.bottom - box.top < shrink * fit->height ||
-                          box.right - box.left < shrink * fit->width))
-        shrink /= 2;
-    return shrink;
-}
-
-static Box scale_box(Box box, const Sample *sample, const Image *image) {
-    double across = (double)image->width / sample->width;
-    double down = (double)image->height / sample->height;
-    return (Box){box.left * across, box.top * down, box.right * across, box.bottom * down};
-}
-
-static pith_status draw_whole(const Fit *fit, const Sample *sample, Image *decoded,
-                              uint8_t *pixels) {
-    const bool squashes = fit->mode == FIT_SQUASH;
-    if (squashes && sample->pixels && sample->height == fit->height &&
-        sample->width == fit->width) {
-        sample_copy_pixels(sample, pixels);
-        return PITH_OK;
-    }
-    const Image *image;
-    TRY(fetch(sample, 1, decoded, &image));
-    if (!squashes || image->height != fit->height || image->width != fit->width)
-        return image_fit(image, fit, pixels);
-    memcpy(pixels, image->pixels, image_bytes(fit->height, fit->width));
+static pith_status choose_view(const LoadOptions *options, const Sample *sample, const Copy *copy,
+                               Resize *resize) {
+    const bool is_reduced = working_copy_is_reduced(sample, &options->fit);
+    if (augment_most_zoom(options->augment) > 1)
+        *resize = random_view(options, sample, copy, is_reduced);
+    else if (is_reduced)
+        *resize = fit_resize_part(&options->fit, image_box(&copy->image), false);
+    else
+        return fit_resize(&options->fit, &copy->image, resize);
     return PITH_OK;
 }
 
-static pith_status draw(const LoadOptions *options, const Sample *sample, Image *decoded,
-                        uint8_t *pixels) {
-    const Fit *fit = &options->fit;
-    const Image *image;
-    if (options->augment == PITH_AUGMENT_NONE || options->augment == PITH_AUGMENT_DEFAULT)
-        return draw_whole(fit, sample, decoded, pixels);
-    Random random = random_stream(options->seed, "crop", (uint64_t)options->epoch, sample->hash);
-    View view = augment_view(options->augment, &random, sample->height, sample->width);
-    TRY(fetch(sample, shrink_for(sample, view.box, fit), decoded, &image));
-    return image_fit_part(image, scale_box(view.box, sample, image), view.mirror, fit, pixels);
+static pith_status visit(const LoadOptions *options, const Sample *sample, int index,
+                         SampleSink *sink, void *user) {
+    Copy copy;
+    Resize resize;
+    pith_status status = working_copy_get(sample, &options->fit, options->augment, &copy);
+    if (status == PITH_OK)
+        status = choose_view(options, sample, &copy, &resize);
+    if (status == PITH_OK)
+        status = sink(user, index, &copy.image, resize);
+    copy_release(&copy);
+    return status;
 }
 
-static pith_status load_sample(const LoadOptions *options, const Sample *sample, uint8_t *pixels) {
-    Image decoded = {0};
-    pith_status status = draw(options, sample, &decoded, pixels);
-    image_free(&decoded);
-    return status;
+static pith_status resize_into_batch(void *batch, int index, const Image *image, Resize resize) {
+    const size_t bytes = image_bytes(resize.rows.count, resize.columns.count);
+    return resize_apply(image, resize, (uint8_t *)batch + (size_t)index * bytes);
 }
 
 /* Messages belong to their threads, and must be carried out of the team. */
@@ -73,16 +57,14 @@ static void keep_message(LoadError *error) {
     snprintf(error->text, sizeof error->text, "%s", pith_error_message());
 }
 
-pith_status load_samples(const LoadOptions *options, const Sample *samples, const int *order,
-                         int count, uint8_t *pixels) {
-    const size_t bytes = image_bytes(options->fit.height, options->fit.width);
+pith_status visit_samples(const LoadOptions *options, const Sample *samples, const int *order,
+                          int count, SampleSink *sink, void *user) {
     pith_status first_status = PITH_OK;
     int first_failed = count;
     LoadError first_error;
 #pragma omp parallel for schedule(dynamic)
     for (int i = 0; i < count; i++) {
-        pith_status status =
-            load_sample(options, &samples[order ? order[i] : i], pixels + i * bytes);
+        pith_status status = visit(options, &samples[order ? order[i] : i], i, sink, user);
         if (status == PITH_OK)
             continue;
 #pragma omp critical(load_failure)
@@ -95,6 +77,11 @@ pith_status load_samples(const LoadOptions *options, const Sample *samples, cons
     return first_status == PITH_OK ? PITH_OK : FAIL(first_status, "%s", first_error.text);
 }
 
+pith_status load_samples(const LoadOptions *options, const Sample *samples, const int *order,
+                         int count, uint8_t *pixels) {
+    return visit_samples(options, samples, order, count, resize_into_batch, pixels);
+}
+
 void load_files(const Fit *fit, const char *const *paths, int count, uint8_t *pixels,
                 LoadError *errors) {
     const LoadOptions options = {.fit = *fit, .augment = PITH_AUGMENT_NONE};
@@ -102,7 +89,7 @@ void load_files(const Fit *fit, const char *const *paths, int count, uint8_t *pi
 #pragma omp parallel for schedule(dynamic) if (count > 1)
     for (int i = 0; i < count; i++) {
         errors[i].text[0] = '\0';
-        if (load_sample(&options, &(Sample){.path = paths[i]}, pixels + i * bytes) != PITH_OK) {
+        if (visit(&options, &(Sample){.path = paths[i]}, i, resize_into_batch, pixels) != PITH_OK) {
             keep_message(&errors[i]);
             memset(pixels + i * bytes, 0, bytes);
         }

@@ -18,6 +18,13 @@ typedef struct {
 pith_status load_samples(const LoadOptions *options, const Sample *samples, const int *order,
                          int count, uint8_t *pixels);
 
+/* Gets what a sample's view is made of, on a thread of the team. The image lasts for the call. */
+typedef pith_status SampleSink(void *user, int index, const Image *image, Resize resize);
+
+/* As load_samples, but leaves the resizing to `sink`. */
+pith_status visit_samples(const LoadOptions *options, const Sample *samples, const int *order,
+                          int count, SampleSink *sink, void *user);
+
 /* Empty for a file that was read. */
 typedef struct {
     char text[ERROR_BYTES];

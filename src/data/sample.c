@@ -4,28 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-void sample_copy_pixels(const Sample *sample, uint8_t *rgb) {
-    const uint8_t *pixels = sample->pixels;
-    const size_t count = (size_t)sample->height * (size_t)sample->width;
-    if (sample->channels == 3)
-        memcpy(rgb, pixels, 3 * count);
-    else
-        for (size_t i = 0; i < count; i++)
-            memset(rgb + 3 * i, pixels[i], 3);
-}
-
 pith_status sample_read(const Sample *sample, Image *image) {
     if (!sample->pixels)
         return image_read(sample->path, image);
     TRY(image_create(sample->height, sample->width, image));
-    sample_copy_pixels(sample, image->pixels);
+    const size_t count = (size_t)sample->height * (size_t)sample->width;
+    if (sample->channels == 3)
+        memcpy(image->pixels, sample->pixels, 3 * count);
+    else
+        grey_to_rgb(sample->pixels, count, image->pixels);
     return PITH_OK;
-}
-
-void samples_release(Samples *samples) {
-    for (int i = 0; i < samples->count; i++)
-        image_free(&samples->items[i].kept);
-    samples->count = 0;
 }
 
 static int compare_samples(const void *left, const void *right) {
@@ -38,13 +26,6 @@ static int compare_samples(const void *left, const void *right) {
 void samples_sort(Samples *samples) {
     if (samples->count)
         qsort(samples->items, (size_t)samples->count, sizeof(Sample), compare_samples);
-}
-
-int samples_run_end(const Samples *samples, int first) {
-    int end = first + 1;
-    while (end < samples->count && samples->items[end].hash == samples->items[first].hash)
-        end++;
-    return end;
 }
 
 pith_status samples_append(Arena *arena, Samples *samples, Samples more) {

@@ -1,80 +1,24 @@
-/* Both choices put groups of samples in an order of which every prefix is stratified, and take a
- * prefix. A group's place is the share of its class that comes before its middle, which is
- * Sainte-Lague's apportionment; but each class's first group goes ahead of all others. */
+/* Both choices take a prefix of a draw. */
 #include "data/split.h"
 
-#include <stdlib.h>
+#include <math.h>
 
-#include "base/random.h"
+#include "data/draw.h"
 
-/* Samples that stay together. */
-typedef struct {
-    int first, count, label;
-    uint64_t lot; /* orders the groups of a class, and breaks ties between classes */
-    double place;
-} Group;
-
-typedef struct {
-    Group *groups;
-    int count;
-    int *class_sizes; /* in samples */
-    bool *chosen;     /* for each sample */
-} Draw;
-
-static pith_status draw_create(Arena *arena, const Samples *samples, int classes, Draw *draw) {
-    *draw = (Draw){0};
-    TRY_NEW(arena, draw->groups, samples->count);
-    TRY_NEW(arena, draw->chosen, samples->count);
-    TRY_NEW(arena, draw->class_sizes, classes);
-    for (int i = 0; i < samples->count; i++)
-        draw->class_sizes[samples->items[i].label]++;
-    return PITH_OK;
-}
-
-static int compare_groups(const void *left, const void *right) {
-    const Group *a = left, *b = right;
-    if (a->place != b->place)
-        return a->place < b->place ? -1 : 1;
-    if (a->lot != b->lot)
-        return a->lot < b->lot ? -1 : 1;
-    return a->first - b->first;
-}
-
-static pith_status stratify(Arena *arena, Draw *draw, int classes) {
-    int *before;
-    TRY_NEW(arena, before, classes);
-    qsort(draw->groups, (size_t)draw->count, sizeof(Group), compare_groups); /* by lot, so far */
-    for (Group *group = draw->groups; group < draw->groups + draw->count; group++) {
-        double share =
-            (before[group->label] + group->count / 2.0) / draw->class_sizes[group->label];
-        group->place = before[group->label] ? share : share - 1;
-        before[group->label] += group->count;
-    }
-    qsort(draw->groups, (size_t)draw->count, sizeof(Group), compare_groups);
-    return PITH_OK;
-}
-
-static uint64_t draw_lot(uint64_t seed, const char *purpose, uint64_t round, uint64_t sample) {
-    Random random = random_stream(seed, purpose, round, sample);
-    return random_bits(&random);
+int quota_count(Quota quota, double pool) {
+    return quota.share > 0 ? (int)fmin(fmax(round(quota.share * pool), 1), (double)quota.most) : 0;
 }
 
 static pith_status keep_some(Arena *arena, Samples *samples, int classes, int limit,
                              uint64_t seed) {
     Draw draw;
-    TRY(draw_create(arena, samples, classes, &draw));
-    for (int i = 0; i < samples->count; i++)
-        draw.groups[draw.count++] =
-            (Group){i, 1, samples->items[i].label, .lot = draw_lot(seed, "limit", 0, (uint64_t)i)};
-    TRY(stratify(arena, &draw, classes));
+    TRY(draw_samples(arena, samples, classes, seed, &draw));
     for (int i = 0; i < limit; i++)
-        draw.chosen[draw.groups[i].first] = true;
+        draw.chosen[draw.units[i].first] = true;
     samples->count = 0;
     for (int i = 0; i < draw.count; i++)
         if (draw.chosen[i])
             samples->items[samples->count++] = samples->items[i];
-        else
-            image_free(&samples->items[i].kept);
     return PITH_OK;
 }
 
@@ -87,57 +31,80 @@ pith_status split_limit(Samples *samples, int classes, int64_t limit, uint64_t s
     return status;
 }
 
-static int compare_hashes(const void *left, const void *right) {
-    uint64_t a = ((const Sample *)left)->hash, b = ((const Sample *)right)->hash;
-    return (a > b) - (a < b);
+pith_status split_move(Dataset *dataset, Part part, const bool *chosen) {
+    Samples *train = &dataset->parts[PART_TRAIN], *held = &dataset->parts[part];
+    const int total = train->count;
+    int count = 0;
+    for (int i = 0; i < total; i++)
+        count += chosen[i];
+    TRY_NEW(&dataset->arena, held->items, count);
+    train->count = 0;
+    for (int i = 0; i < total; i++) {
+        Samples *to = chosen[i] ? held : train;
+        to->items[to->count++] = train->items[i];
+    }
+    return PITH_OK;
 }
 
-static bool is_held_out(const Dataset *dataset, const Sample *sample) {
-    for (Part part = PART_VAL; part < PART_COUNT; part++) {
-        const Samples *held = &dataset->parts[part];
-        if (held->count &&
-            bsearch(sample, held->items, (size_t)held->count, sizeof *sample, compare_hashes))
+typedef struct {
+    const Dataset *dataset;
+    Draw draw;
+    int *taken; /* of each class */
+    int count;
+} Choice;
+
+static bool has_two_labels(const Draw *draw, const Unit *unit) {
+    for (int i = 1; i < unit->count; i++) {
+        const Sample *a = unit_sample(draw, unit, i - 1), *b = unit_sample(draw, unit, i);
+        if (a->hash == b->hash && a->label != b->label)
             return true;
     }
     return false;
 }
 
-static void group_movable(const Dataset *dataset, Part part, uint64_t seed, Draw *draw) {
-    const Samples *train = &dataset->parts[PART_TRAIN];
-    for (int first = 0, end; first < train->count; first = end) {
-        end = samples_run_end(train, first);
-        const Sample *sample = &train->items[first];
-        bool spent = part == PART_VAL ? used_for_training(dataset->used_earlier, sample->hash)
-                                      : used_at_all(dataset->used_earlier, sample->hash);
-        if (sample->label == train->items[end - 1].label && !spent && !is_held_out(dataset, sample))
-            draw->groups[draw->count++] =
-                (Group){first, end - first, sample->label,
-                        .lot = draw_lot(seed, "split", part, sample->hash)};
+/* Adds the unit `times` to the choice's counts. False if that leaves a class nothing to train on.
+ */
+static bool count_unit(Choice *choice, const Unit *unit, int times) {
+    bool leaves_some = true;
+    for (int i = 0; i < unit->count; i++) {
+        const int label = unit_sample(&choice->draw, unit, i)->label;
+        leaves_some &= (choice->taken[label] += times) < choice->draw.class_sizes[label];
     }
+    choice->count += times * unit->count;
+    return leaves_some;
+}
+
+static void try_to_take(Choice *choice, const Unit *unit) {
+    if (has_two_labels(&choice->draw, unit))
+        return;
+    if (count_unit(choice, unit, 1))
+        unit_choose(&choice->draw, choice->dataset, unit);
+    else
+        count_unit(choice, unit, -1);
+}
+
+/* A few large groups can use up the count. A class that is then missing could not be scored, which
+ * is worse than holding out too much; its smallest group costs least. */
+static void complete_classes(Choice *choice, int wanted) {
+    Draw *draw = &choice->draw;
+    draw_sort_by_size(draw);
+    for (const Unit *unit = draw->units + draw->count; unit-- > draw->units;)
+        if (choice->taken[unit->stratum] == 0 &&
+            (wanted >= choice->dataset->classes || choice->count == 0))
+            try_to_take(choice, unit);
 }
 
 static pith_status move_some(Arena *arena, Dataset *dataset, Part part, int count, uint64_t seed) {
-    Samples *train = &dataset->parts[PART_TRAIN], *held = &dataset->parts[part];
-    Draw draw;
-    TRY(draw_create(arena, train, dataset->classes, &draw));
-    TRY_NEW(&dataset->arena, held->items, count);
-    group_movable(dataset, part, seed, &draw);
-    TRY(stratify(arena, &draw, dataset->classes));
-    for (const Group *group = draw.groups; group < draw.groups + draw.count; group++) {
-        if (group->count > count || group->count >= draw.class_sizes[group->label])
-            continue;
-        count -= group->count;
-        draw.class_sizes[group->label] -= group->count;
-        for (int i = 0; i < group->count; i++)
-            draw.chosen[group->first + i] = true;
-    }
-    const int total = train->count;
-    train->count = 0;
-    for (int i = 0; i < total; i++) {
-        Samples *to = draw.chosen[i] ? held : train;
-        to->items[to->count++] = train->items[i];
-    }
-    return PITH_OK;
+    Choice choice = {.dataset = dataset};
+    const Draw *draw = &choice.draw;
+    TRY(draw_units(arena, dataset, part, seed, &choice.draw));
+    TRY_NEW(arena, choice.taken, dataset->classes);
+    for (const Unit *unit = draw->units; unit < draw->units + draw->count; unit++)
+        if ((dataset->grouped_by ? unit->count / 2 + 1 : unit->count) <= count - choice.count)
+            try_to_take(&choice, unit);
+    if (dataset->grouped_by)
+        complete_classes(&choice, count);
+    return split_move(dataset, part, draw->chosen);
 }
 
 pith_status split_off(Dataset *dataset, Part part, int count, uint64_t seed) {

@@ -2,12 +2,14 @@
  * names no file, so it survives renaming and moving. */
 #include "data/split_file.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/file.h"
 #include "base/monitor.h"
-#include "io/json.h"
+#include "data/used.h"
 
 enum { FORMAT_VERSION = 1 };
 
@@ -30,13 +32,36 @@ static json_t *describe_part(const Samples *samples, int classes) {
     return lists;
 }
 
+/* A hash, so that the record does not show who the patients are. */
+static HashText group_text(const Sample *sample) {
+    uint64_t hash = 0;
+    for (const char *letter = sample->group; *letter; letter++)
+        hash = XXH3_64bits_withSeed(&(char){(char)tolower((unsigned char)*letter)}, 1, hash);
+    return hash_text(hash);
+}
+
+static json_t *describe_groups(const Dataset *dataset) {
+    json_t *groups = json_object();
+    for (Part part = PART_TRAIN; part <= PART_VAL; part++)
+        for (int i = 0; i < dataset->parts[part].count; i++) {
+            const Sample *sample = &dataset->parts[part].items[i];
+            if (sample->group && json_object_set_new(groups, group_text(sample).text,
+                                                     json_string(PART_KEYS[part])) != 0) {
+                json_decref(groups);
+                return NULL;
+            }
+        }
+    return groups;
+}
+
 /* NULL when out of memory. */
 static json_t *describe(const Dataset *dataset) {
     json_t *names = json_array();
     for (int label = 0; label < dataset->classes; label++)
         names = json_push(names, json_from_text(dataset->class_names[label]));
-    json_t *record = json_pack("{s:i, s:o, s:O*}", "format_version", FORMAT_VERSION, "classes",
-                               names, "earlier", dataset->used_earlier);
+    json_t *record =
+        json_pack("{s:i, s:o, s:o, s:O*}", "format_version", FORMAT_VERSION, "classes", names,
+                  "groups", describe_groups(dataset), "earlier", dataset->used_earlier);
     for (Part part = 0; part < PART_COUNT; part++)
         if (json_object_set_new(record, PART_KEYS[part],
                                 describe_part(&dataset->parts[part], dataset->classes)) != 0) {
@@ -140,12 +165,40 @@ pith_status split_file_read_used(const char *folder, bool with_own, json_t **use
                   : PITH_OK;
 }
 
+/* Only a notice, since two clinics may both number their patients from 1. */
+static pith_status report_known_groups(const char *folder, const Dataset *dataset,
+                                       const pith_monitor *monitor) {
+    Path path;
+    json_t *record;
+    TRY(record_path(folder, &path));
+    if (!is_file(path.text))
+        return PITH_OK;
+    TRY(read_record(path.text, &record));
+    const json_t *groups = json_object_get(record, "groups");
+    const Samples *test = &dataset->parts[PART_TEST];
+    const Sample *first = NULL;
+    int count = 0;
+    for (int i = 0; i < test->count; i++)
+        if (test->items[i].group && json_object_get(groups, group_text(&test->items[i]).text) &&
+            count++ == 0)
+            first = &test->items[i];
+    json_decref(record);
+    if (first)
+        monitor_notice(monitor,
+                       "possible leak: %d images, such as %s, are of groups with names that the "
+                       "model was trained or chosen on, such as '%s'",
+                       count, first->path, first->group);
+    return PITH_OK;
+}
+
 pith_status split_file_leave_out(const char *folder, Dataset *dataset,
                                  const pith_monitor *monitor) {
     json_t *used;
     const int total = dataset->parts[PART_TEST].count;
     pith_status status = split_file_read_used(folder, true, &used);
-    const int left_out = used_leave_out(used, &dataset->parts[PART_TEST]);
+    int left_out = 0;
+    if (status == PITH_OK)
+        status = used_leave_out(used, dataset, &left_out);
     json_decref(used);
     TRY(status);
     if (left_out == total)
@@ -155,8 +208,8 @@ pith_status split_file_leave_out(const char *folder, Dataset *dataset,
                     total);
     if (left_out > 0)
         monitor_notice(monitor,
-                       "left out %d of %d images, which the model was trained or chosen on; "
+                       "left out %d of %d images, which the model was trained or chosen on%s; "
                        "--all scores them too",
-                       left_out, total);
-    return PITH_OK;
+                       left_out, total, dataset->grouped_by ? ", or on others of their group" : "");
+    return dataset->grouped_by ? report_known_groups(folder, dataset, monitor) : PITH_OK;
 }

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "data/members.h"
+
 HashText hash_text(uint64_t hash) {
     HashText digits;
     snprintf(digits.text, sizeof digits.text, "%0*" PRIx64, HASH_DIGITS, hash);
@@ -17,14 +19,34 @@ bool used_for_training(const json_t *used, uint64_t hash) {
     return strcmp(json_text_at(used, hash_text(hash).text, ""), "train") == 0;
 }
 
-int used_leave_out(const json_t *used, Samples *samples) {
-    const int total = samples->count;
-    samples->count = 0;
-    for (int i = 0; i < total; i++) {
-        if (used_at_all(used, samples->items[i].hash))
-            image_free(&samples->items[i].kept);
-        else
-            samples->items[samples->count++] = samples->items[i];
+static pith_status leave_out(Arena *arena, const json_t *used, Dataset *dataset) {
+    Samples *test = &dataset->parts[PART_TEST];
+    Members members;
+    bool *goes;
+    TRY(members_list(arena, dataset, SAME_UNIT, &members));
+    TRY_NEW(arena, goes, test->count);
+    for (int first = 0, end; first < members.count; first = end) {
+        end = members_run_end(&members, first);
+        bool is_used = false;
+        for (int i = first; i < end; i++)
+            is_used |= used_at_all(used, members.items[i].sample->hash);
+        for (int i = first; i < end; i++)
+            if (members.items[i].part == PART_TEST)
+                goes[member_index(dataset, &members.items[i])] = is_used;
     }
-    return total - samples->count;
+    const int total = test->count;
+    test->count = 0;
+    for (int i = 0; i < total; i++)
+        if (!goes[i])
+            test->items[test->count++] = test->items[i];
+    return PITH_OK;
+}
+
+pith_status used_leave_out(const json_t *used, Dataset *dataset, int *left_out) {
+    const int total = dataset->parts[PART_TEST].count;
+    Arena scratch = {0};
+    const pith_status status = used ? leave_out(&scratch, used, dataset) : PITH_OK;
+    arena_free(&scratch);
+    *left_out = total - dataset->parts[PART_TEST].count;
+    return status;
 }

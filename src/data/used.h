@@ -3,8 +3,7 @@
 #ifndef PITH_DATA_USED_H
 #define PITH_DATA_USED_H
 
-#include "data/sample.h"
-#include "io/json.h"
+#include "data/dataset.h"
 
 enum { HASH_DIGITS = 16 };
 
@@ -18,7 +17,7 @@ HashText hash_text(uint64_t hash);
 bool used_at_all(const json_t *used, uint64_t hash);
 bool used_for_training(const json_t *used, uint64_t hash);
 
-/* Takes the used images out of `samples`, and returns how many they were. */
-int used_leave_out(const json_t *used, Samples *samples);
+/* Takes the used images out of PART_TEST, and those that share a group with one. */
+pith_status used_leave_out(const json_t *used, Dataset *dataset, int *left_out);
 
 #endif

@@ -8,7 +8,6 @@
 typedef struct {
     const char *path;
     MappedFile file;
-    int shrink;      /* how many times smaller a JPEG is wanted */
     Image image;     /* out: as stored. The caller frees it, after a failure too */
     int orientation; /* out: EXIF's; 0 if the file gives none */
 } Decoding;

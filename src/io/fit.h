@@ -3,11 +3,13 @@
 #define PITH_IO_FIT_H
 
 #include "io/resize.h"
+#include "pith/data.h"
 
 typedef enum {
     FIT_SQUASH,            /* the whole image, whatever its shape */
     FIT_CROP_TIMM,         /* scale, then crop the centre, rounding as timm does */
     FIT_CROP_TRANSFORMERS, /* the same, rounding as transformers does */
+    FIT_FOREGROUND,        /* squash what lies on a scan's empty ground */
 } FitMode;
 
 typedef struct {
@@ -17,19 +19,30 @@ typedef struct {
     double crop_share; /* of the scaled image's short side that a crop keeps: timm's crop_pct */
 } Fit;
 
-/* A part of an image, in pixels from its top left corner. */
+/* What image_resize is to do. */
 typedef struct {
-    double left, top, right, bottom;
-} Box;
+    Filter filter;
+    ResizeAxis rows, columns;
+} Resize;
 
-/* Writes image_bytes(fit->height, fit->width) bytes. Safe on several threads at once. */
+/* Never a centre crop, which would lose a lesion near the edge. */
+void fit_for_training(Fit *fit, pith_crop crop);
+
+/* What the fit starts from: the image's foreground, or all of it. */
+Box fit_subject(const Fit *fit, const Image *image);
+
+/* The part of the image that the network sees. */
+Box fit_box(const Fit *fit, const Image *image);
+
+pith_status fit_resize(const Fit *fit, const Image *image, Resize *resize);
+
+/* Squashes `box` to the fit's size, flipped left to right if `mirror` is set. */
+Resize fit_resize_part(const Fit *fit, Box box, bool mirror);
+
+/* These write the bytes of an image of the new size. Safe on several threads at once. */
+pith_status resize_apply(const Image *image, Resize resize, uint8_t *pixels);
 pith_status image_fit(const Image *image, const Fit *fit, uint8_t *pixels);
-
-/* As image_fit for FIT_SQUASH, of `box` alone, and flipped left to right if `mirror` is set. */
 pith_status image_fit_part(const Image *image, Box box, bool mirror, const Fit *fit,
                            uint8_t *pixels);
-
-/* The part of an image of this size that the network sees. */
-Box fit_box(const Fit *fit, int height, int width);
 
 #endif

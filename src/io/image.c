@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/numbers.h"
 #include "io/decoder.h"
@@ -71,13 +72,12 @@ static const Format *format_of_file(const char *path) {
     return format;
 }
 
-bool is_image_file(const char *path) {
-    return format_by_name(path) || format_of_file(path);
+bool is_image_name(const char *path) {
+    return format_by_name(path) != NULL;
 }
 
-bool image_can_shrink(const char *path) {
-    const Format *format = format_of_file(path);
-    return format && format->decode == decode_jpeg;
+bool is_image_file(const char *path) {
+    return format_by_name(path) || format_of_file(path);
 }
 
 pith_status image_create(int height, int width, Image *image) {
@@ -92,11 +92,14 @@ void image_free(Image *image) {
     *image = (Image){0};
 }
 
-pith_status image_from_grey(const uint8_t *grey, int height, int width, Image *image) {
-    TRY(image_create(height, width, image));
-    for (size_t i = 0; i < (size_t)height * (size_t)width; i++)
-        memset(image->pixels + 3 * i, grey[i], 3);
-    return PITH_OK;
+void grey_to_rgb(const uint8_t *grey, size_t pixels, uint8_t *rgb) {
+    for (size_t i = pixels; i-- > 0;)
+        memset(rgb + 3 * i, grey[i], 3);
+}
+
+uint64_t image_hash(const Image *image) {
+    return XXH3_64bits_withSeed(image->pixels, image_bytes(image->height, image->width),
+                                (uint64_t)image->height << 32 | (uint64_t)image->width);
 }
 
 pith_status decoding_check_size(const Decoding *decoding, uint32_t height, uint32_t width) {
@@ -129,9 +132,9 @@ static pith_status decode(Decoding *decoding) {
     return FAIL(PITH_BAD_INPUT, "%s: not a JPEG or PNG image; replace or remove it", path);
 }
 
-pith_status image_read_shrunk(const char *path, int shrink, Image *image) {
+pith_status image_read(const char *path, Image *image) {
     *image = (Image){0};
-    Decoding decoding = {.path = path, .shrink = shrink};
+    Decoding decoding = {.path = path};
     TRY(file_map(path, &decoding.file));
     pith_status status = decode(&decoding);
     file_unmap(&decoding.file);
@@ -139,8 +142,4 @@ pith_status image_read_shrunk(const char *path, int shrink, Image *image) {
         image_free(&decoding.image);
     *image = decoding.image;
     return status;
-}
-
-pith_status image_read(const char *path, Image *image) {
-    return image_read_shrunk(path, 1, image);
 }

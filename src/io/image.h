@@ -25,19 +25,27 @@ static inline size_t image_bytes(int height, int width) {
 pith_status image_create(int height, int width, Image *image);
 void image_free(Image *image);
 
-/* Copies one byte a pixel into all three channels. */
-pith_status image_from_grey(const uint8_t *grey, int height, int width, Image *image);
+/* A part of an image, in pixels from its top left corner. */
+typedef struct {
+    double left, top, right, bottom;
+} Box;
+
+static inline Box image_box(const Image *image) {
+    return (Box){0, 0, image->width, image->height};
+}
+
+/* Copies one byte a pixel into all three channels. `rgb` may begin where `grey` does. */
+void grey_to_rgb(const uint8_t *grey, size_t pixels, uint8_t *rgb);
+
+/* Of its size and pixels, so neither a file's name nor its metadata counts. */
+uint64_t image_hash(const Image *image);
 
 /* Tells the format by content. Safe on several threads at once. */
 pith_status image_read(const char *path, Image *image);
 
-/* As image_read, but a JPEG comes out `shrink` (1, 2, 4 or 8) times smaller, and sooner. */
-pith_status image_read_shrunk(const char *path, int shrink, Image *image);
-
-/* Whether image_read_shrunk heeds `shrink` for this file. */
-bool image_can_shrink(const char *path);
-
-/* Whether a file's name or content claims an image format, even one that cannot be read. */
+/* Whether a file's name, or its name or content, claims an image format, even one that cannot be
+ * read. */
+bool is_image_name(const char *path);
 bool is_image_file(const char *path);
 
 /* The bytes of a file, in `arena`. */

@@ -107,8 +107,6 @@ static pith_status decompress(j_decompress_ptr codec, Errors *errors, Decoding *
     errors->may_lack_end_marker =
         !jpeg_has_multiple_scans(codec) && !codec->arith_code && file->bytes[file->size - 1] != 0;
     codec->out_color_space = codec->num_components == 4 ? JCS_CMYK : JCS_RGB;
-    codec->scale_num = 1;
-    codec->scale_denom = (unsigned)decoding->shrink;
     jpeg_start_decompress(codec);
     TRY(image_create((int)codec->output_height, (int)codec->output_width, &decoding->image));
     read_rows(codec, &decoding->image);

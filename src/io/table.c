@@ -59,6 +59,7 @@ static void on_cell(void *bytes, size_t size, void *user) {
 static void on_row(int terminator, void *user) {
     Parse *parse = user;
     TableRow *row = &parse->row;
+    row->written = row->count;
     while (row->count > 0 && !row->cells[row->count - 1][0])
         row->count--;
     if (row->count > 0)

@@ -12,6 +12,7 @@ enum { MAX_TABLE_BYTES = 1000 * 1000 * 1000 };
 typedef struct {
     const char **cells; /* trimmed, up to the last that is not empty */
     int count;          /* at least 1 */
+    int written;        /* with the empty ones after those */
     int line;           /* on which it starts, from 1 */
 } TableRow;
 

@@ -10,7 +10,8 @@
 static const char *const FILTERS[] = {[FILTER_BILINEAR] = "bilinear", [FILTER_BICUBIC] = "bicubic"};
 static const char *const FITS[] = {[FIT_SQUASH] = "squash",
                                    [FIT_CROP_TIMM] = "crop_timm",
-                                   [FIT_CROP_TRANSFORMERS] = "crop_transformers"};
+                                   [FIT_CROP_TRANSFORMERS] = "crop_transformers",
+                                   [FIT_FOREGROUND] = "foreground"};
 static const char *const MASKS[] = {
     [PITH_MASK_EXCLUDE] = "exclude", [PITH_MASK_MULTIPLY] = "multiply"};
 static const char *const ASSIGNS[] = {[PITH_ASSIGN_SHARED] = "shared",

@@ -7,7 +7,8 @@
 #include "train/fields.h"
 
 static const char *const recipes[] = {"default", "paper", NULL};
-static const char *const augments[] = {"default", "none", "light", "crops", NULL};
+static const char *const augments[] = {"default", "none", "light", "crops", "gentle", NULL};
+static const char *const crops[] = {"default", "none", "foreground", NULL};
 static const char *const graphs[] = {"default", "dense", "core-periphery", NULL};
 static const char *const masks[] = {"default", "exclude", "multiply", NULL};
 static const char *const assigns[] = {"default", "shared", "gradient", "attention", NULL};
@@ -30,6 +31,13 @@ static const Field fields[] = {
     {"mask", FIELD_CHOICE, AT(model.wiring.mask), masks},
     {"assign", FIELD_CHOICE, AT(model.wiring.assign), assigns},
     {"dense-blocks", FIELD_OPTIONAL, AT(model.wiring.dense_blocks)},
+    {"images-path", FIELD_TEXT, AT(reading.images)},
+    {"file-column", FIELD_TEXT, AT(reading.file_column)},
+    {"label-column", FIELD_TEXT, AT(reading.label_column)},
+    {"group-column", FIELD_TEXT, AT(reading.group_column)},
+    {"group-pattern", FIELD_TEXT, AT(reading.group_pattern)},
+    {"label-map", FIELD_TEXT, AT(reading.label_map)},
+    {"crop", FIELD_CHOICE, AT(crop), crops},
     {"val", FIELD_OPTIONAL, AT(val.fraction)},
     {"val-path", FIELD_TEXT, AT(val.path)},
     {"test", FIELD_OPTIONAL, AT(test.fraction)},

@@ -1,5 +1,6 @@
 #include <math.h>
 #include <omp.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "data/augment.h"
@@ -27,6 +28,8 @@ static int open_datasets(void **state) {
     DatasetOptions options = {.path = scratch_path("set"), .val.fraction = {true, 0}};
     assert_ok(dataset_open(&options, &uncached));
     options.cache_bytes = 1 << 20;
+    options.fit = &FIT;
+    options.augment = PITH_AUGMENT_LIGHT;
     assert_ok(dataset_open(&options, &cached));
     return 0;
 }
@@ -38,11 +41,7 @@ static int close_datasets(void **state) {
 }
 
 static void neither_cache_nor_threads_change_a_pixel(void **state) {
-    for (int i = 0; i < COUNT; i++) {
-        assert_non_null(cached.parts[PART_TRAIN].items[i].kept.pixels);
-        assert_null(uncached.parts[PART_TRAIN].items[i].kept.pixels);
-    }
-    for (pith_augment augment = PITH_AUGMENT_NONE; augment <= PITH_AUGMENT_CROPS; augment++)
+    for (pith_augment augment = PITH_AUGMENT_NONE; augment <= PITH_AUGMENT_GENTLE; augment++)
         for (int epoch = 0; epoch < 3; epoch++) {
             omp_set_num_threads(1);
             load(&cached, augment, epoch, first);
@@ -80,13 +79,12 @@ static void without_augmentation_training_sees_what_prediction_does(void **state
     assert_memory_equal(first[2], second[2], BYTES);
 }
 
-static void a_shrunk_jpeg_shows_the_same_crop(void **state) {
+static void a_reduced_image_shows_the_same_crop(void **state) {
     const Sample *large = uncached.parts[PART_TRAIN].items;
     while (large->height != LARGE_HEIGHT)
         large++;
-    assert_int_equal(large->shrink, 4);
     Sample whole = *large;
-    whole.shrink = 1;
+    whole.cached = NULL;
     for (int epoch = 0; epoch < 4; epoch++) {
         LoadOptions options = {FIT, PITH_AUGMENT_CROPS, 7, epoch};
         assert_ok(load_samples(&options, large, NULL, 1, first[0]));
@@ -98,9 +96,54 @@ static void a_shrunk_jpeg_shows_the_same_crop(void **state) {
 
 static void a_file_that_vanished_is_an_error(void **state) {
     Sample samples[] = {uncached.parts[PART_TRAIN].items[0], uncached.parts[PART_TRAIN].items[1]};
-    samples[1].path = scratch_path("gone.png");
+    samples[1] = (Sample){.path = scratch_path("gone.png")};
     assert_fails(load_samples(&(LoadOptions){.fit = FIT}, samples, NULL, 2, (uint8_t *)first),
                  PITH_IO_ERROR, "gone.png");
+}
+
+static void save_scan(const char *name, int radius) {
+    Image image = picture_ramps(500, 400);
+    for (int y = 0; y < image.height; y++)
+        for (int x = 0; x < image.width; x++)
+            memset(image.pixels + 3 * (y * image.width + x),
+                   hypot(x, y - 250) < radius ? x + 99 : 0, 3);
+    picture_save(scratch_path("%s", name), image);
+}
+
+/* Emptying the files shows that nothing reads them again, though memory holds none. */
+static void large_scans_are_decoded_once_for_all_runs(void **state) {
+    const Fit fit = {64, 32, FILTER_BICUBIC, FIT_FOREGROUND, 1};
+    const size_t bytes = image_bytes(64, 32);
+    save_scan("scans/a/0.png", 100);
+    save_scan("scans/b/0.png", 150);
+    DatasetOptions options = {scratch_path("scans"), .fit = &fit, .augment = PITH_AUGMENT_GENTLE};
+    assert_int_equal(setenv("TMPDIR", scratch_path("spill/"), 1), 0);
+    assert_ok(image_cache_create(0, &options.cache));
+    for (int run = 0; run < 2; run++) {
+        Dataset dataset;
+        assert_ok(dataset_open(&options, &dataset));
+        const Sample *samples = dataset.parts[PART_TRAIN].items;
+        LoadError error;
+        if (run == 0)
+            load_files(&fit, &samples[0].path, 1, first[0], &error);
+        bytes_save(samples[0].path, "", 0);
+        bytes_save(samples[1].path, "", 0);
+        assert_ok(load_samples(&(LoadOptions){.fit = fit}, samples, NULL, 2, second[0]));
+        assert_memory_equal(first[0], second[0], bytes);
+        assert_ok(load_samples(&(LoadOptions){fit, PITH_AUGMENT_GENTLE, 1, 1}, samples, NULL, 2,
+                               second[0]));
+        assert_true(second[0][bytes / 2 + 3 * 16] > 99); /* the middle is tissue, not ground */
+        dataset_close(&dataset);
+    }
+    image_cache_free(options.cache);
+}
+
+static void gentle_views_keep_nearly_all(void **state) {
+    Random random = random_stream(1, "views", 0, 0);
+    for (int trial = 0; trial < 1000; trial++) {
+        const Box box = augment_view(PITH_AUGMENT_GENTLE, &random, 300, 100).box;
+        assert_near((box.bottom - box.top) * (box.right - box.left) / 30000, 0.95, 0.05 + 1e-9);
+    }
 }
 
 static void crops_stay_inside_and_within_their_ranges(void **state) {
@@ -142,8 +185,10 @@ int main(void) {
         cmocka_unit_test(neither_cache_nor_threads_change_a_pixel),
         cmocka_unit_test(a_view_depends_on_the_epoch_and_not_the_batch),
         cmocka_unit_test(without_augmentation_training_sees_what_prediction_does),
-        cmocka_unit_test(a_shrunk_jpeg_shows_the_same_crop),
+        cmocka_unit_test(a_reduced_image_shows_the_same_crop),
         cmocka_unit_test(a_file_that_vanished_is_an_error),
+        cmocka_unit_test(large_scans_are_decoded_once_for_all_runs),
+        cmocka_unit_test(gentle_views_keep_nearly_all),
         cmocka_unit_test(crops_stay_inside_and_within_their_ranges),
         cmocka_unit_test(each_epoch_visits_all_in_a_new_order),
     };

@@ -116,9 +116,10 @@ static void extreme_shapes_keep_a_flat_colour(void **state) {
 }
 
 static void the_box_is_what_the_network_sees(void **state) {
-    Box whole = fit_box(&(Fit){224, 224, FILTER_BICUBIC, FIT_SQUASH, 0}, 512, 1024);
+    const Image image = {512, 1024, NULL};
+    Box whole = fit_box(&(Fit){224, 224, FILTER_BICUBIC, FIT_SQUASH, 0}, &image);
     assert_memory_equal(&whole, (&(Box){0, 0, 1024, 512}), sizeof whole);
-    Box centre = fit_box(&(Fit){224, 224, FILTER_BICUBIC, FIT_CROP_TIMM, 0.875}, 512, 1024);
+    Box centre = fit_box(&(Fit){224, 224, FILTER_BICUBIC, FIT_CROP_TIMM, 0.875}, &image);
     assert_memory_equal(&centre, (&(Box){288, 32, 736, 480}), sizeof centre);
 }
 

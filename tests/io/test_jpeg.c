@@ -169,15 +169,14 @@ static void survives_random_damage(void **state) {
     assert_in_range(refused, 10, 290);
 }
 
-static void encodes_and_decodes_smaller(void **state) {
+static void encodes_what_it_decodes(void **state) {
     const char *path = scratch_path("ramps.jpg");
     picture_save(path, picture_ramps(100, 161));
-    assert_true(image_can_shrink(path));
     Image image;
-    assert_ok(image_read_shrunk(path, 4, &image));
-    assert_int_equal(image.height, 25);
-    assert_int_equal(image.width, 41);
-    assert_near(image.pixels[3 * (12 * 41 + 10)], 66, 4);
+    assert_ok(image_read(path, &image));
+    assert_int_equal(image.height, 100);
+    assert_int_equal(image.width, 161);
+    assert_near(image.pixels[3 * (48 * 161 + 41)], 65, 4);
     image_free(&image);
 }
 
@@ -190,7 +189,7 @@ int main(void) {
         cmocka_unit_test(harmless_flaws_are_no_refusal),
         cmocka_unit_test(refuses_a_huge_image_from_its_header),
         cmocka_unit_test(survives_random_damage),
-        cmocka_unit_test(encodes_and_decodes_smaller),
+        cmocka_unit_test(encodes_what_it_decodes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -173,7 +173,6 @@ static void encodes_without_loss_and_is_read_by_content(void **state) {
     Image image, original = picture_noise(3, 40, 31);
     assert_ok(image_read(path, &image));
     assert_memory_equal(image.pixels, original.pixels, image_bytes(40, 31));
-    assert_false(image_can_shrink(path));
     image_free(&image);
     image_free(&original);
 }
