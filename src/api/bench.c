@@ -137,16 +137,28 @@ static pith_status profile_steps(Bench *bench, bool train, const pith_monitor *m
     return PITH_OK;
 }
 
+/* getrusage starts from the parent's size, so it serves only where /proc has no figure. */
+static double peak_memory_kib(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    double peak = (double)usage.ru_maxrss;
+    FILE *status = fopen("/proc/self/status", "re");
+    for (char line[128]; status && fgets(line, sizeof line, status);)
+        if (strncmp(line, "VmHWM:", strlen("VmHWM:")) == 0)
+            peak = strtod(line + strlen("VmHWM:"), NULL);
+    if (status)
+        fclose(status);
+    return peak;
+}
+
 static pith_status measure(Bench *bench, const pith_bench_options *options,
                            const pith_runtime *runtime, pith_bench_result *result) {
     double seconds;
     TRY(prepare(bench, options, runtime));
     TRY(median_step(bench, options->train, &runtime->monitor, &seconds));
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
     *result = (pith_bench_result){
         .images_per_s = bench->batch.count / seconds,
-        .peak_memory_mb = (double)usage.ru_maxrss * 1024 / 1e6,
+        .peak_memory_mb = peak_memory_kib() * 1024 / 1e6,
         .connection_ratio = bench->network.mask.connection_ratio,
         .multiply_adds = program_multiply_adds(&bench->network.predict.program),
         .batch = bench->batch.count,

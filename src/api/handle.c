@@ -32,7 +32,7 @@ pith_status handle_require_head(const pith_model *model) {
 
 static pith_status open_handle(const pith_model_options *options, int batch, pith_model *model) {
     TRY(open_device(&model->runtime, &model->backend));
-    TRY(open_model(options, &model->runtime, &model->model));
+    TRY(open_model_to_run(options, &model->runtime, &model->model));
     if (options->from && is_folder(options->from))
         TRY_SET(model->folder, arena_format(&model->arena, "%s", options->from));
     model->options.batch = batch ? batch : model->backend->most_images;

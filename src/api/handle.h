@@ -9,7 +9,7 @@ struct pith_model {
     pith_runtime runtime;
     const char *folder; /* that it came from; NULL for a hub name or an architecture */
     Backend *backend;
-    Model model;
+    Model model; /* its matrices may be in Weights.store */
     NetworkOptions options;
     Network network;
     Buffer pixels; /* of `batch` images */

@@ -11,6 +11,10 @@ pith_status open_device(const pith_runtime *runtime, Backend **backend);
 pith_status open_model(const pith_model_options *options, const pith_runtime *runtime,
                        Model *model);
 
+/* The same through model_load_to_run. */
+pith_status open_model_to_run(const pith_model_options *options, const pith_runtime *runtime,
+                              Model *model);
+
 static inline pith_precision precision_of(const Backend *backend) {
     if (backend->quantises)
         return PITH_PRECISION_INT8;

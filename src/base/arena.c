@@ -65,6 +65,12 @@ void *pages_allocate(size_t bytes) {
     return pages;
 }
 
+void pages_keep_small(void *pages, size_t bytes) {
+#ifdef MADV_NOHUGEPAGE
+    madvise(pages, bytes, MADV_NOHUGEPAGE);
+#endif
+}
+
 void pages_free(void *pages, size_t bytes) {
     if (pages)
         munmap(pages, MAX(bytes, 1));

@@ -36,4 +36,7 @@ void arena_free(Arena *arena);
 void *pages_allocate(size_t bytes);
 void pages_free(void *pages, size_t bytes);
 
+/* For pages that are touched only here and there, where each touch would claim a huge one. */
+void pages_keep_small(void *pages, size_t bytes);
+
 #endif

@@ -16,6 +16,7 @@ typedef struct {
     json_t *config;
     Safetensors file;
     Layout layout;
+    bool leaves_matrices;
 } Loader;
 
 static pith_status open_source(Loader *loader) {
@@ -145,7 +146,7 @@ static pith_status load(Loader *loader, int height, int width, Model *model) {
         model->fit.width = width;
     TRY(architecture_allocate(model));
     TRY(open_weights(loader));
-    TRY(source_read_weights(&loader->file, &loader->layout, model));
+    TRY(source_read_weights(&loader->file, &loader->layout, loader->leaves_matrices, model));
     if (loader->layout.pools_patches)
         monitor_notice(source->monitor,
                        "%s: it pools the patches, and Pith reads the class token; "
@@ -154,10 +155,8 @@ static pith_status load(Loader *loader, int height, int width, Model *model) {
     return model->wiring.order ? resample_order(loader, model) : PITH_OK;
 }
 
-pith_status model_load(const char *name_or_folder, int height, int width,
-                       const pith_monitor *monitor, Model *model) {
+static pith_status load_or_free(Loader loader, int height, int width, Model *model) {
     *model = (Model){0};
-    Loader loader = {.source = {.name = name_or_folder, .monitor = monitor}};
     const pith_status status = load(&loader, height, width, model);
     safetensors_close(&loader.file);
     json_decref(loader.config);
@@ -165,4 +164,16 @@ pith_status model_load(const char *name_or_folder, int height, int width,
     if (status != PITH_OK)
         model_free(model);
     return status;
+}
+
+pith_status model_load(const char *name_or_folder, int height, int width,
+                       const pith_monitor *monitor, Model *model) {
+    const Loader loader = {.source = {name_or_folder, .monitor = monitor}};
+    return load_or_free(loader, height, width, model);
+}
+
+pith_status model_load_to_run(const char *name_or_folder, int height, int width,
+                              const pith_monitor *monitor, Model *model) {
+    const Loader loader = {.source = {name_or_folder, .monitor = monitor}, .leaves_matrices = true};
+    return load_or_free(loader, height, width, model);
 }

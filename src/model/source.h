@@ -66,7 +66,9 @@ pith_status transformers_describe(const Source *source, const json_t *config, Mo
 /* The keys that make timm build this model, or refuse to if it has a graph. */
 json_t *timm_keys(const Model *model);
 
-/* Fills the model's allocated weights, resampling the positions to its size. */
-pith_status source_read_weights(const Safetensors *file, const Layout *layout, Model *model);
+/* Fills the model's allocated weights, resampling the positions to its size. It takes over
+ * `file`, which stays open as Weights.store if the matrices are left in it. */
+pith_status source_read_weights(Safetensors *file, const Layout *layout, bool leave_matrices,
+                                Model *model);
 
 #endif

@@ -46,6 +46,43 @@ static float *device_values(const Parameters *parameters) {
     return parameters->values.memory ? parameters->values.memory : parameters->weights->values;
 }
 
+static pith_status pack_through(Parameters *parameters, float *values) {
+    const Weights *weights = parameters->weights;
+    for (int i = 0; i < weights->count; i++) {
+        Parameter parameter = parameters->list[i];
+        if (weight_is_stored(weights, &weights->list[i])) {
+            TRY(weights->store->read(weights->store, &weights->list[i], values));
+            parameter.value = values;
+            parameters->list[i].value = NULL;
+        }
+        if (parameter.is_matrix)
+            parameters->backend->pack(parameters->backend, &parameter, 1);
+    }
+    return PITH_OK;
+}
+
+/* Each stored matrix passes through one small buffer, which stays in the cache. */
+static pith_status pack_stored(Parameters *parameters) {
+    size_t largest = 0;
+    for (int i = 0; i < parameters->weights->count; i++)
+        largest = MAX(largest, parameters->weights->list[i].count);
+    float *values;
+    TRY_SET(values, pages_allocate(largest * sizeof *values));
+    pith_status status = pack_through(parameters, values);
+    pages_free(values, largest * sizeof *values);
+    return status;
+}
+
+static bool needs_only_packed(const Parameters *parameters) {
+    const Backend *backend = parameters->backend;
+    const Weights *weights = parameters->weights;
+    bool suffices = backend->shares_host_memory && !parameters->grads.memory;
+    for (int i = 0; i < weights->count; i++)
+        if (weight_is_stored(weights, &weights->list[i]))
+            suffices &= packed_bytes(backend, &parameters->list[i]) > 0;
+    return suffices;
+}
+
 pith_status parameters_create(Backend *backend, const Weights *weights, Gradients gradients,
                               Parameters *parameters) {
     *parameters = (Parameters){.backend = backend, .weights = weights};
@@ -69,6 +106,9 @@ pith_status parameters_create(Backend *backend, const Weights *weights, Gradient
             parameter->second_moment = parameter->first_moment + weights->floats;
         }
     }
+    if (weights->store && needs_only_packed(parameters))
+        return pack_stored(parameters);
+    TRY(weights_read_stored(weights));
     parameters_upload(parameters);
     return PITH_OK;
 }

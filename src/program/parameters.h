@@ -23,7 +23,8 @@ typedef struct {
     Arena arena;
 } Parameters;
 
-/* The weights must outlive them. */
+/* The weights must outlive them. A matrix that is stored may be packed and get no `value`; such
+ * parameters cannot be uploaded again. */
 pith_status parameters_create(Backend *backend, const Weights *weights, Gradients gradients,
                               Parameters *parameters);
 void parameters_free(Parameters *parameters);

@@ -30,6 +30,18 @@ pith_status weights_allocate(Weights *weights) {
     return PITH_OK;
 }
 
+void weights_keep_matrices_in(Weights *weights, MatrixStore *store) {
+    weights->store = store;
+    pages_keep_small(weights->values, weights->floats * sizeof(float));
+}
+
+pith_status weights_read_stored(const Weights *weights) {
+    for (const Weight *weight = weights->list; weight < weights->list + weights->count; weight++)
+        if (weight_is_stored(weights, weight))
+            TRY(weights->store->read(weights->store, weight, weight_values(weights, weight)));
+    return PITH_OK;
+}
+
 const Weight *weights_find(const Weights *weights, const char *name) {
     for (int i = 0; i < weights->count; i++)
         if (strcmp(weights->list[i].name, name) == 0)
@@ -45,6 +57,8 @@ int64_t weights_total(const Weights *weights) {
 }
 
 void weights_free(Weights *weights) {
+    if (weights->store)
+        weights->store->close(weights->store);
     pages_free(weights->values, weights->floats * sizeof(float));
     free(weights->list);
     *weights = (Weights){0};
