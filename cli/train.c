@@ -217,5 +217,6 @@ const Command TRAIN = {
                &READING_OPTIONS, &SOURCE_OPTIONS,
                &(const OptionGroup){"Recipe (it sets whatever is not given)", RECIPE},
                &WIRING_OPTIONS, &GENERAL_OPTIONS},
+    .spreads = true,
     .run = run,
 };

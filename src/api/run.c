@@ -9,6 +9,7 @@
 #include "model/architecture.h"
 #include "model/checkpoint.h"
 #include "train/recipe.h"
+#include "train/replicas.h"
 
 /* Decoding costs a CPU's step little, and memory matters; a GPU would wait for it. */
 static const size_t cpu_cache_bytes = (size_t)64 << 20, gpu_cache_bytes = (size_t)4 << 30;
@@ -19,7 +20,7 @@ static pith_status choose_settings(Run *run) {
         return FAIL(PITH_BAD_OPTION, "a run needs its data and a folder to write to");
     if (access(options->data, R_OK) != 0) /* before a download that would be in vain */
         return fail_errno(options->data, "open");
-    TRY(run_folder_claim(options, &run->folder));
+    TRY(run_folder_claim(options, run->runtime.cluster, &run->folder));
     if (run->folder.has_settings)
         TRY(settings_resume(&run->arena, options->out, &run->settings));
     else if (options->resume)
@@ -79,14 +80,19 @@ pith_status run_prepare(Run *run, Backend *backend, const Dataset *dataset) {
     if (run->settings.options.patience && dataset->parts[PART_VAL].count == 0)
         return FAIL(PITH_BAD_OPTION, "--patience needs validation images; give --val");
     if (run->folder.has_state)
-        TRY(split_file_verify(run->folder.path, dataset));
+        TRY(split_file_verify(run->settings.options.out, dataset));
     if (run->is_new)
         TRY(model_replace_head(&run->model, dataset->class_names, dataset->classes));
-    TrainerParts parts = {&run->settings, &run->runtime.monitor, dataset,
-                          backend,        &run->model,           run->began};
+    TrainerParts parts = {&run->settings, &run->runtime.monitor, dataset, backend, &run->model,
+                          run->began,     run->runtime.cluster};
     TRY(trainer_create(&parts, &run->trainer));
-    if (run->folder.has_state) {
+    if (run->folder.has_state)
         TRY(trainer_resume(&run->trainer));
+    TRY(replicas_check(&run->trainer));
+    TRY(cluster_meet(run->runtime.cluster));
+    if (cluster_rank(run->runtime.cluster) > 0)
+        return PITH_OK;
+    if (run->folder.has_state) {
         if (run->trainer.state.finished)
             monitor_notice(&run->runtime.monitor,
                            "%s: this run is finished; to train on, start another --from it",

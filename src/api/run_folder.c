@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/cluster.h"
 #include "base/file.h"
 #include "base/numbers.h"
 #include "train/settings.h"
@@ -58,7 +59,7 @@ static pith_status lock(const char *path, RunFolder *folder) {
     return access(path, W_OK) == 0 ? PITH_OK : fail_errno(path, "write");
 }
 
-pith_status run_folder_claim(const pith_train_options *options, RunFolder *folder) {
+static pith_status claim(const pith_train_options *options, RunFolder *folder) {
     if (options->resume && options->overwrite)
         return FAIL(PITH_BAD_OPTION, "give either --resume or --overwrite");
     TRY(lock(options->out, folder));
@@ -83,6 +84,17 @@ pith_status run_folder_claim(const pith_train_options *options, RunFolder *folde
                         "%s/%s: the run would replace it; give --overwrite, or "
                         "another --out",
                         folder->path, run_files[i]);
+    return PITH_OK;
+}
+
+pith_status run_folder_claim(const pith_train_options *options, pith_cluster *cluster,
+                             RunFolder *folder) {
+    if (cluster_rank(cluster) == 0)
+        TRY(claim(options, folder));
+    bool found[] = {folder->has_settings, folder->has_state};
+    TRY(cluster_broadcast(cluster, found, sizeof found));
+    folder->has_settings = found[0];
+    folder->has_state = found[1];
     return PITH_OK;
 }
 

@@ -17,8 +17,10 @@ typedef struct {
 } RunFolder;
 
 /* Makes the folder and locks it against other runs. It is an error if it holds files that the run
- * would replace, unless the options say to resume or overwrite. */
-pith_status run_folder_claim(const pith_train_options *options, RunFolder *folder);
+ * would replace, unless the options say to resume or overwrite. Ranks but the first only learn
+ * what is there. */
+pith_status run_folder_claim(const pith_train_options *options, pith_cluster *cluster,
+                             RunFolder *folder);
 
 /* Removes an earlier run's files, and nothing else. */
 pith_status run_folder_clear(const RunFolder *folder);

@@ -32,7 +32,8 @@ static pith_status score_and_report(Job *job, pith_train_result *result) {
     network_free(&run->trainer.network);
     model_free(&run->model);
     TRY(model_load(run->folder.path, 0, 0, monitor, &run->model));
-    NetworkOptions options = {job->backend->most_images, .explains = true};
+    NetworkOptions options = {MIN(run->settings.options.batch, job->backend->most_images),
+                              .explains = true};
     TRY(network_create(job->backend, &run->model, &options, &job->best));
 
     const pith_epoch *best = trainer_best(&run->trainer);
@@ -56,14 +57,14 @@ static pith_status train(Job *job, const pith_train_options *options, const pith
     TRY(run_open_data(&job->run, job->backend, &job->dataset));
     TRY(run_prepare(&job->run, job->backend, &job->dataset));
     TRY(trainer_run(&job->run.trainer));
-    return score_and_report(job, result);
+    return cluster_rank(runtime->cluster) == 0 ? score_and_report(job, result) : PITH_OK;
 }
 
 pith_status pith_train(const pith_train_options *options, const pith_runtime *runtime,
                        pith_train_result *result) {
     *result = (pith_train_result){0};
     Job job = {0};
-    pith_status status = train(&job, options, runtime, result);
+    pith_status status = cluster_agree(runtime->cluster, train(&job, options, runtime, result));
     if (status != PITH_OK)
         pith_train_result_free(result);
     network_free(&job.best);

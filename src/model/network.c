@@ -5,6 +5,7 @@
 #include "base/monitor.h"
 #include "base/numbers.h"
 #include "base/rank.h"
+#include "program/reducer.h"
 
 enum { PREDICTED_CLASS = -1 };
 
@@ -38,14 +39,10 @@ static pith_status build_programs(Network *network, const NetworkOptions *option
 static pith_status share_workspace(Network *network) {
     Program *programs[] = {&network->predict.program, &network->train.program,
                            &network->probe.program};
-    size_t bytes = 0, images = 0, patches = (size_t)model_patches(network->model);
-    for (size_t i = 0; i < COUNT_OF(programs); i++) {
-        bytes = MAX(bytes, programs[i]->bytes);
-        images = MAX(images, (size_t)programs[i]->images);
-    }
-    TRY(buffer_create(network->parameters.backend, MEMORY_DEVICE, bytes, &network->workspace));
+    size_t images = 0, patches = (size_t)model_patches(network->model);
+    TRY(programs_share(programs, COUNT_OF(programs), &network->workspace));
     for (size_t i = 0; i < COUNT_OF(programs); i++)
-        program_bind(programs[i], network->workspace.memory);
+        images = MAX(images, (size_t)programs[i]->images);
     TRY_NEW(&network->arena, network->order, images * (patches + 1));
     TRY_NEW(&network->arena, network->labels, images);
     TRY_NEW(&network->arena, network->importance, images * patches);
@@ -54,7 +51,7 @@ static pith_status share_workspace(Network *network) {
 
 pith_status network_create(Backend *backend, Model *model, const NetworkOptions *options,
                            Network *network) {
-    *network = (Network){.model = model};
+    *network = (Network){.model = model, .cluster = options->cluster};
     if (options->batch < 1 || options->batch > MAX_BATCH)
         return FAIL(PITH_BAD_OPTION, "--batch %d: give 1 to %d", options->batch, MAX_BATCH);
     Gradients gradients = options->trains               ? GRADIENTS_OF_WEIGHTS
@@ -65,6 +62,7 @@ pith_status network_create(Backend *backend, Model *model, const NetworkOptions 
                     "%s: it has no head, so no class to rank patches for; "
                     "fine-tune it first",
                     model->origin);
+    TRY(reducer_prepare(network->cluster, backend));
     TRY(parameters_create(backend, &model->weights, gradients, &network->parameters));
     TRY(wiring_mask(&network->arena, model, &network->mask));
     if (network->mask.bits) {
@@ -205,11 +203,16 @@ pith_status network_begin_step(Network *network, const Batch *batch, const Adamw
                             batch->pixels + (size_t)done * network_image_bytes(network), images));
         program_upload(&vit->program, vit->labels, batch->labels + done, images);
         program_upload(&vit->program, vit->loss_weights, batch->loss_weights + done, images);
-        program_run(&vit->program, images);
+        if (network->cluster && done + images == batch->count)
+            TRY(reducer_run(network->cluster, &network->parameters, &vit->program, images));
+        else
+            program_run(&vit->program, images);
         network->pending_losses = batch->losses + done;
         network->pending_count = images;
         progress.done += images;
     }
+    if (network->cluster && batch->count == 0)
+        TRY(reducer_run(network->cluster, &network->parameters, &vit->program, 0));
     parameters_step(&network->parameters, step);
     return PITH_OK;
 }

@@ -1,8 +1,10 @@
 /* A model on a back end. It takes batches of any size, and runs them a few images at a time, so
- * that memory does not grow with the batch. Pixels are [count, height, width, 3]. */
+ * that memory does not grow with the batch. Pixels are [count, height, width, 3], in the host's
+ * memory or the back end's. */
 #ifndef PITH_MODEL_NETWORK_H
 #define PITH_MODEL_NETWORK_H
 
+#include "base/cluster.h"
 #include "model/vit.h"
 #include "model/wiring.h"
 
@@ -11,12 +13,14 @@ enum { MAX_BATCH = 65536 };
 typedef struct {
     int batch; /* the usual one, which the groups of images should cut evenly */
     bool trains, explains;
-    float smoothing; /* of the labels, in training */
+    float smoothing;       /* of the labels, in training */
+    pith_cluster *cluster; /* whose ranks each take a portion of the images; may be NULL */
 } NetworkOptions;
 
 /* `Network network = {0};` is empty, and safe to free. It must not be moved. */
 typedef struct {
     Model *model;
+    pith_cluster *cluster;
     Parameters parameters;
     TokenMask mask;
     Vit predict, train;
@@ -57,6 +61,7 @@ pith_status network_predict(Network *network, const uint8_t *pixels, int count, 
 pith_status network_add_importance(Network *network, const uint8_t *pixels, const int32_t *labels,
                                    int count, float *total);
 
+/* This rank's portion of a step, which may be empty. */
 typedef struct {
     int count;
     const uint8_t *pixels;

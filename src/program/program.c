@@ -1,5 +1,6 @@
 #include "program/program.h"
 
+#include "base/numbers.h"
 #include "program/claim.h"
 
 pith_status program_begin(Backend *backend, int most_ops, Program *program) {
@@ -74,6 +75,24 @@ void program_bind(Program *program, void *workspace) {
     forget_recording(program);
     for (int i = 0; i < program->claim_count; i++)
         *program->claims[i].address = (char *)workspace + program->claims[i].offset;
+}
+
+pith_status programs_share(Program *const *programs, size_t count, Buffer *workspace) {
+    for (;;) {
+        Program *largest = programs[0];
+        for (size_t i = 1; i < count; i++)
+            largest = programs[i]->bytes > largest->bytes ? programs[i] : largest;
+        pith_status status =
+            buffer_create(largest->backend, MEMORY_DEVICE, largest->bytes, workspace);
+        if (status == PITH_OK)
+            break;
+        if (status != PITH_NO_MEMORY || largest->images == 1)
+            return status;
+        program_plan(largest, CEIL_DIV(largest->images, 2));
+    }
+    for (size_t i = 0; i < count; i++)
+        program_bind(programs[i], workspace->memory);
+    return PITH_OK;
 }
 
 void program_upload(const Program *program, const Tensor *input, const void *host, int images) {

@@ -46,6 +46,10 @@ void program_plan_for_batch(Program *program, int batch);
 /* Programs may share a workspace: nothing in it lasts from one run to the next. */
 void program_bind(Program *program, void *workspace);
 
+/* Makes one workspace for the planned programs, and binds them; all but the first may be empty. If
+ * the memory is not there after all, it plans them for fewer images. */
+pith_status programs_share(Program *const *programs, size_t count, Buffer *workspace);
+
 void program_upload(const Program *program, const Tensor *input, const void *host, int images);
 void program_run(Program *program, int images);
 pith_status program_download(const Program *program, const Tensor *result, void *host, int images);

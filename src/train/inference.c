@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 #include "base/random.h"
 #include "base/rank.h"
-#include "data/loader.h"
+#include "data/feed.h"
 #include "train/metrics.h"
 
 /* The shared map is a mean, so a sample serves: an eighth of the images, within these bounds. */
@@ -15,7 +15,7 @@ int inference_batch(const Network *network) {
     return group * CEIL_DIV(16, group);
 }
 
-/* A walk over samples[order[i]], a batch at a time. */
+/* A walk over samples[order[i]], a batch at a time. Each rank takes a portion. */
 typedef struct {
     Network *network;
     Samples samples;
@@ -35,32 +35,53 @@ static pith_status run_batch(const Walk *walk, const uint8_t *pixels, int done, 
                            predictions_from(model, walk->out, (size_t)done));
 }
 
-static pith_status run_batches(const Walk *walk, Stage stage, int batch, uint8_t *pixels) {
+static pith_status run_batches(const Walk *walk, Stage stage, Portion own, int batch, Feed *feed) {
     LoadOptions plain = {walk->network->model->fit, .augment = PITH_AUGMENT_NONE};
-    for (int done = 0; done < walk->count; done += batch) {
-        int count = MIN(batch, walk->count - done);
-        TRY(monitor_progress(stage.monitor, stage_progress(stage, done, walk->count)));
-        TRY(load_samples(&plain, walk->samples.items + (walk->order ? 0 : done),
-                         walk->order ? walk->order + done : NULL, count, pixels));
-        TRY(run_batch(walk, pixels, done, count));
+    for (int done = 0; done < own.count; done += batch) {
+        int count = MIN(batch, own.count - done), at = own.first + done;
+        int64_t done_by_all = (int64_t)done * walk->count / own.count;
+        TRY(monitor_progress(stage.monitor, stage_progress(stage, done_by_all, walk->count)));
+        TRY(feed_load(feed, &plain, walk->samples.items + (walk->order ? 0 : at),
+                      walk->order ? walk->order + at : NULL, count));
+        TRY(run_batch(walk, feed_take(feed), at, count));
     }
     return monitor_progress(stage.monitor, stage_progress(stage, walk->count, walk->count));
 }
 
 static pith_status run_walk(const Walk *walk, Stage stage) {
-    if (walk->count == 0)
+    Network *network = walk->network;
+    Portion own = cluster_portion(network->cluster, walk->count);
+    if (own.count == 0)
         return PITH_OK;
-    int batch = MIN(inference_batch(walk->network), walk->count);
-    Buffer pixels;
-    TRY(buffer_create(walk->network->parameters.backend, MEMORY_STAGING,
-                      (size_t)batch * network_image_bytes(walk->network), &pixels));
-    pith_status status = run_batches(walk, stage, batch, pixels.memory);
-    buffer_free(&pixels);
+    int batch = MIN(inference_batch(network), own.count);
+    Feed feed;
+    pith_status status = feed_create(network->parameters.backend, &network->model->fit,
+                                     walk->samples, batch, false, &feed);
+    if (status == PITH_OK)
+        status = run_batches(walk, stage, own, batch, &feed);
+    feed_free(&feed);
     return status;
 }
 
+/* From `rows` up to `end`, there are as many for each of `count` images. Each rank has filled its
+ * portion, and gets the others'. */
+static pith_status gather_rows(pith_cluster *cluster, float *rows, const float *end, int count) {
+    if (!cluster || rows == end)
+        return PITH_OK;
+    Portion own = cluster_portion(cluster, count);
+    size_t width = (size_t)(end - rows) / (size_t)count;
+    float *after = rows + (size_t)(own.first + own.count) * width;
+    memset(rows, 0, (size_t)own.first * width * sizeof *rows);
+    memset(after, 0, (size_t)(end - after) * sizeof *rows);
+    return cluster_sum_floats(cluster, rows, (size_t)(end - rows));
+}
+
 pith_status infer_samples(Network *network, Samples samples, Stage stage, Predictions out) {
-    return run_walk(&(Walk){network, samples, .count = samples.count, .out = out}, stage);
+    TRY(run_walk(&(Walk){network, samples, .count = samples.count, .out = out}, stage));
+    Predictions end = predictions_from(network->model, out, (size_t)samples.count);
+    TRY(gather_rows(network->cluster, out.logits, end.logits, samples.count));
+    TRY(gather_rows(network->cluster, out.features, end.features, samples.count));
+    return gather_rows(network->cluster, out.importance, end.importance, samples.count);
 }
 
 static pith_status score(Arena *arena, Network *network, Samples samples, Stage stage,
@@ -96,6 +117,7 @@ static pith_status redistribute(Arena *arena, Network *network, Samples train, u
     for (int i = 0; i < walk.count; i++)
         walk.labels[i] = train.items[order[i]].label;
     TRY(run_walk(&walk, stage));
+    TRY(cluster_sum_floats(network->cluster, walk.total_importance, (size_t)patches));
     rank_descending(walk.total_importance, patches, network->model->wiring.order);
     return PITH_OK;
 }

@@ -1,7 +1,6 @@
 #include "train/steps.h"
 
 #include "base/monitor.h"
-#include "data/loader.h"
 #include "train/inference.h"
 
 static int first_image(const Trainer *trainer, int step) {
@@ -16,22 +15,23 @@ double steps_rate(const Trainer *trainer, int step) {
     return schedule_rate(&trainer->schedule, steps_before(trainer, step));
 }
 
+/* This rank's portion of the step, but for `pixels`, which wait in the feed. */
 static pith_status load_batch(Trainer *trainer, int step, Batch *batch) {
     if (step >= trainer->steps)
         return PITH_OK;
     const BatchMemory *memory = &trainer->batches[step % 2];
     const Sample *samples = trainer->dataset->parts[PART_TRAIN].items;
-    const int *chosen = trainer->order + first_image(trainer, step);
-    int count = first_image(trainer, step + 1) - first_image(trainer, step);
-    for (int i = 0; i < count; i++) {
+    int all = first_image(trainer, step + 1) - first_image(trainer, step);
+    Portion own = cluster_portion(trainer->network.cluster, all);
+    const int *chosen = trainer->order + first_image(trainer, step) + own.first;
+    for (int i = 0; i < own.count; i++) {
         memory->labels[i] = samples[chosen[i]].label;
-        memory->loss_weights[i] = trainer->class_weights[memory->labels[i]] / (float)count;
+        memory->loss_weights[i] = trainer->class_weights[memory->labels[i]] / (float)all;
     }
-    *batch =
-        (Batch){count, memory->pixels.memory, memory->labels, memory->loss_weights, memory->losses};
+    *batch = (Batch){own.count, NULL, memory->labels, memory->loss_weights, memory->losses};
     LoadOptions options = {trainer->network.model->fit, trainer->options->augment, trainer->seed,
                            trainer->state.epoch};
-    return load_samples(&options, samples, chosen, count, memory->pixels.memory);
+    return feed_load(&trainer->feed, &options, samples, chosen, own.count);
 }
 
 static pith_progress progress_at(const Trainer *trainer, int step) {
@@ -40,19 +40,25 @@ static pith_progress progress_at(const Trainer *trainer, int step) {
 }
 
 /* Steps on `batch`, and puts the next one in its place. */
-static pith_status take_step(Trainer *trainer, Batch *batch) {
+static pith_status take_step(Trainer *trainer, Batch *batch, double until, bool *is_late) {
     RunState *state = &trainer->state;
     const pith_train_options *options = trainer->options;
-    const Batch current = *batch;
     double start = seconds_now();
+    Batch current = *batch;
+    current.pixels = feed_take(&trainer->feed);
     AdamwStep step = adamw_step(steps_rate(trainer, state->step), options->weight_decay.value,
                                 options->clip.value, steps_before(trainer, state->step) + 1);
     TRY(network_begin_step(&trainer->network, &current, &step, trainer->monitor,
                            progress_at(trainer, state->step)));
     pith_status loaded = load_batch(trainer, state->step + 1, batch);
     TRY(network_end_step(&trainer->network));
+    enum { LOSS, LATE_RANKS, TOTALS };
+    double totals[TOTALS] = {[LATE_RANKS] = seconds_now() >= until};
     for (int i = 0; i < current.count; i++)
-        state->loss_sum += current.losses[i];
+        totals[LOSS] += current.losses[i];
+    TRY(cluster_sum(trainer->network.cluster, totals, TOTALS));
+    *is_late = totals[LATE_RANKS] > 0;
+    state->loss_sum += totals[LOSS];
     state->step++;
     state->step_seconds += seconds_now() - start;
     return loaded;
@@ -66,11 +72,8 @@ pith_status steps_take(Trainer *trainer, double until) {
                 trainer->order);
     TRY(load_batch(trainer, state->step, &batch));
     state->step_seconds += seconds_now() - start;
-    while (state->step < trainer->steps) {
-        TRY(take_step(trainer, &batch));
-        if (seconds_now() >= until)
-            break;
-    }
+    for (bool is_late = false; state->step < trainer->steps && !is_late;)
+        TRY(take_step(trainer, &batch, until, &is_late));
     return monitor_progress(trainer->monitor,
                             progress_at(trainer, MIN(state->step, trainer->steps)));
 }

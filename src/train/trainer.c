@@ -4,6 +4,7 @@
 #include "model/checkpoint.h"
 #include "train/head.h"
 #include "train/recipe.h"
+#include "train/replicas.h"
 #include "train/steps.h"
 
 /* The most work that a kill can cost, besides the step that it interrupts. */
@@ -28,8 +29,7 @@ static pith_status allocate_batch(Trainer *trainer, int count, BatchMemory *memo
     TRY_NEW(&trainer->arena, memory->labels, count);
     TRY_NEW(&trainer->arena, memory->loss_weights, count);
     TRY_NEW(&trainer->arena, memory->losses, count);
-    return buffer_create(trainer->network.parameters.backend, MEMORY_STAGING,
-                         (size_t)count * network_image_bytes(&trainer->network), &memory->pixels);
+    return PITH_OK;
 }
 
 static void keep_patch_order(Trainer *trainer) {
@@ -53,7 +53,8 @@ static void plan_epochs(Trainer *trainer) {
 pith_status trainer_create(const TrainerParts *parts, Trainer *trainer) {
     const pith_train_options *options = &parts->settings->options;
     int images = parts->dataset->parts[PART_TRAIN].count;
-    int steps = steps_per_epoch(images, options->batch), batch = CEIL_DIV(images, steps);
+    int steps = steps_per_epoch(images, options->batch);
+    int batch = CEIL_DIV(CEIL_DIV(images, steps), cluster_size(parts->cluster));
     *trainer = (Trainer){
         options,
         parts->settings->seed,
@@ -65,7 +66,10 @@ pith_status trainer_create(const TrainerParts *parts, Trainer *trainer) {
         .saved_at = parts->began,
     };
     NetworkOptions network = {batch, .trains = true,
-                              .smoothing = (float)options->label_smoothing.value};
+                              .smoothing = (float)options->label_smoothing.value,
+                              .cluster = parts->cluster};
+    TRY(feed_create(parts->backend, &parts->model->fit, parts->dataset->parts[PART_TRAIN], batch,
+                    true, &trainer->feed));
     TRY(network_create(parts->backend, parts->model, &network, &trainer->network));
     parameters_decay_layers(&trainer->network.parameters, options->layer_decay.value);
 
@@ -82,8 +86,7 @@ pith_status trainer_create(const TrainerParts *parts, Trainer *trainer) {
 }
 
 void trainer_free(Trainer *trainer) {
-    buffer_free(&trainer->batches[0].pixels);
-    buffer_free(&trainer->batches[1].pixels);
+    feed_free(&trainer->feed);
     network_free(&trainer->network);
     arena_free(&trainer->arena);
     *trainer = (Trainer){0};
@@ -107,14 +110,21 @@ const pith_epoch *trainer_best(const Trainer *trainer) {
     return NULL;
 }
 
+static bool writes(const Trainer *trainer) {
+    return cluster_rank(trainer->network.cluster) == 0;
+}
+
 static pith_status save_state(Trainer *trainer) {
     trainer->state.seconds = trainer_seconds(trainer);
-    TRY(state_write(trainer->options->out, &trainer->state, &trainer->network));
+    if (writes(trainer))
+        TRY(state_write(trainer->options->out, &trainer->state, &trainer->network));
     trainer->saved_at = seconds_now();
     return PITH_OK;
 }
 
 static pith_status save_model(Trainer *trainer) {
+    if (!writes(trainer))
+        return PITH_OK;
     TRY(parameters_download(&trainer->network.parameters));
     return model_save(trainer->network.model, trainer->options->out);
 }
@@ -185,6 +195,7 @@ static pith_status fit_head(Trainer *trainer) {
     double start = seconds_now();
     TRY(head_fit(&trainer->network, train, &options, stage_of(trainer, "fitting the head"),
                  &epoch.loss));
+    TRY(replicas_share_weights(&trainer->network));
     epoch.images_per_s = train.count / (seconds_now() - start);
     return end_epoch(trainer, epoch);
 }
@@ -206,13 +217,14 @@ static pith_status advance(Trainer *trainer, double deadline) {
 pith_status trainer_run(Trainer *trainer) {
     double limit = trainer->options->time_limit;
     double deadline = limit > 0 ? trainer->began + limit : INFINITY;
-    while (!trainer->state.finished) {
+    TRY(replicas_share_weights(&trainer->network));
+    for (bool is_late = false; !trainer->state.finished && !is_late;) {
         pith_status status = advance(trainer, deadline);
         if (status == PITH_CANCELLED && trainer->state.epoch > 0)
             TRY(save_state(trainer));
         TRY(status);
-        if (seconds_now() >= deadline)
-            break;
+        is_late = seconds_now() >= deadline;
+        TRY(cluster_any(trainer->network.cluster, &is_late));
     }
     /* If time ran out within the first epoch, the weights as they stand are the model. */
     return trainer_best(trainer) ? PITH_OK : save_model(trainer);

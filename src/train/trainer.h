@@ -4,13 +4,13 @@
 #define PITH_TRAIN_TRAINER_H
 
 #include "data/dataset.h"
+#include "data/feed.h"
 #include "train/schedule.h"
 #include "train/settings.h"
 #include "train/state.h"
 
-/* A batch and its memory. There are two: one is loaded while a GPU works on the other. */
+/* A batch, but for its pixels. There are two: one is loaded while a GPU works on the other. */
 typedef struct {
-    Buffer pixels;
     int32_t *labels;
     float *loss_weights, *losses;
 } BatchMemory;
@@ -28,6 +28,7 @@ typedef struct {
     Schedule schedule;
     float *class_weights;
     int *order; /* of this epoch's images */
+    Feed feed;
     BatchMemory batches[2];
 
     double began;    /* this call's start, on the clock */
@@ -43,6 +44,7 @@ typedef struct {
     Backend *backend;
     Model *model; /* with its new head */
     double began;
+    pith_cluster *cluster;
 } TrainerParts;
 
 /* The parts must outlive it. Free it after a failure too. */
