@@ -8,6 +8,16 @@ static float gradient_norm(const Parameter *parameters, int count) {
     return (float)sqrt(squares);
 }
 
+static void update_by_sgd(const Parameter *p, const AdamwStep *step, double grad_scale) {
+    const double decay = p->decays ? step->weight_decay : 0;
+    for (size_t i = 0; i < parameter_count(p); i++) {
+        double m = (double)step->beta1 * p->first_moment[i] + p->grad[i] * grad_scale +
+                   decay * p->value[i];
+        p->first_moment[i] = (float)m;
+        p->value[i] = (float)(p->value[i] - (double)step->rate * p->rate_scale * m);
+    }
+}
+
 static void update(const Parameter *p, const AdamwStep *step, double grad_scale) {
     const double beta1 = step->beta1, beta2 = step->beta2;
     const double rate = (double)step->rate * p->rate_scale;
@@ -32,7 +42,7 @@ float reference_adamw(const Parameter *parameters, int count, const AdamwStep *s
         if (!p->grad)
             continue;
         if (isfinite(norm))
-            update(p, step, grad_scale);
+            (step->sgd ? update_by_sgd : update)(p, step, grad_scale);
         memset(p->grad, 0, parameter_count(p) * sizeof *p->grad);
     }
     return norm;

@@ -1,6 +1,8 @@
 /* What the planner must know of each operation. */
 #include "ops/op.h"
 
+#include "ops/convolution.h"
+
 const char *op_name(OpKind kind) {
     static const char *const names[OP_KINDS] = {
         [OP_PATCHES] = "patches",
@@ -15,6 +17,10 @@ const char *op_name(OpKind kind) {
         [OP_DEAL] = "deal",
         [OP_FOLD] = "fold",
         [OP_POOL] = "pool",
+        [OP_PIXELS] = "pixels",
+        [OP_CONVOLUTION] = "convolution",
+        [OP_RELU] = "relu",
+        [OP_DROPOUT] = "dropout",
         [OP_CROSS_ENTROPY] = "cross-entropy",
         [OP_CLASS_LOGIT] = "class logit",
     };
@@ -22,8 +28,8 @@ const char *op_name(OpKind kind) {
 }
 
 bool op_differentiates(const Op *op, int slot) {
-    if (!op->in[slot] || op->kind == OP_PATCHES || op->kind == OP_CLASS_ATTENTION ||
-        op->kind == OP_RANK || op->kind == OP_DEAL)
+    if (!op->in[slot] || op->kind == OP_PATCHES || op->kind == OP_PIXELS ||
+        op->kind == OP_CLASS_ATTENTION || op->kind == OP_RANK || op->kind == OP_DEAL)
         return false;
     return slot == 0 || (op->kind == OP_NORM && slot == NORM_IN_BRANCH);
 }
@@ -42,6 +48,9 @@ bool op_backward_reads(const Op *op, const Tensor *tensor) {
     case OP_GATHER:
     case OP_FOLD:
     case OP_POOL: return tensor != op->in[0] && tensor != op->out[0];
+    case OP_RELU: return tensor == op->out[0];
+    case OP_DROPOUT: return tensor == op->in[DROPOUT_IN_KEY];
+    case OP_CONVOLUTION:
     case OP_ATTENTION:
     case OP_CROSS_ENTROPY:
     case OP_CLASS_LOGIT: return true;
@@ -59,6 +68,9 @@ int64_t op_multiply_adds(const Op *op) {
     case OP_DEAL:
         return (int64_t)(in->tokens - 1 - op->core) * (in->width / 3 / op->heads) *
                (op->out[DEAL_OUT_SIZES]->tokens - 1 - op->core);
+    case OP_CONVOLUTION:
+        return 4 * (int64_t)convolution_of(op).windows *
+               (int64_t)parameter_count(op->parameters[LINEAR_WEIGHT]);
     default: return 0;
     }
 }

@@ -98,6 +98,25 @@ typedef enum {
      * in: F32 or BF16 [T, D]; sizes? F32 [T, 1].  out: the same type, [1, D] or [1, 2 D]. */
     OP_POOL,
 
+    /* Planes are [H * W, C], a pixel's channels side by side. Where an operation's `out` has one
+     * token they are flattened: [1, C * H * W], channel by channel, as PyTorch flattens them. */
+
+    /* (pixel / 255 - mean) / deviation, of the three channels or of grey_level alone.
+     * in: U8 [H, W * 3].  out: F32 or BF16 planes, with C = 3 or 1. No gradient. */
+    OP_PIXELS,
+
+    /* tanh(max_pool(convolution(x) + b)). Filters are `patch` pixels square, with a stride of 1 and
+     * no padding; W is [outputs, C * patch * patch], as channel, row, column. The pooling's windows
+     * are 2 x 2 and apart; an odd row or column is left out, and a tie goes to the first.
+     * in: F32 planes, `plane_width` wide.  out: F32 planes. Parameters as OP_LINEAR's. */
+    OP_CONVOLUTION,
+
+    /* max(x, 0).  in, out: [1, D], each F32 or BF16. */
+    OP_RELU,
+
+    /* 0 where dropout_drops, else x / (1 - dropout).  in: F32 [1, D]; key I32 [1, 1].  out: F32. */
+    OP_DROPOUT,
+
     /* The objectives end a list: their backward pass starts the gradient, and `out` has none. */
 
     /* Cross-entropy with label smoothing, as PyTorch's. The gradient is that of the sum over
@@ -127,6 +146,7 @@ enum { DEAL_IN_QKV, DEAL_IN_ORDER, DEAL_IN_SIZES };
 enum { DEAL_OUT_NODES, DEAL_OUT_SHARES, DEAL_OUT_SIZES, DEAL_OUT_KEY_BIAS };
 enum { FOLD_IN_ROWS, FOLD_IN_NODES, FOLD_IN_SHARES };
 enum { POOL_IN_ROWS, POOL_IN_SIZES };
+enum { DROPOUT_IN_VALUES, DROPOUT_IN_KEY };
 enum { OBJECTIVE_IN_LOGITS, OBJECTIVE_IN_LABEL, OBJECTIVE_IN_WEIGHT };
 
 /* Who may attend to whom; the same for all images and heads. A query is joined to itself. */
@@ -152,6 +172,19 @@ static inline bool mask_joins(const uint32_t *bits, int tokens, int query, int k
 /* Added to the squared length of a token's keys, so that a cosine is never 0 / 0. */
 #define DIRECTION_EPSILON 1e-12F
 
+/* Pillow's rule, which leaves a grey pixel as it is. */
+static inline uint32_t grey_level(const uint8_t *rgb) {
+    return (rgb[0] * 19595U + rgb[1] * 38470U + rgb[2] * 7471U + 0x8000) >> 16;
+}
+
+/* A function of the image's key and the element's index, by MurmurHash3's finaliser. */
+static inline bool dropout_drops(uint32_t key, uint32_t index, float rate) {
+    uint32_t bits = key + index * 0x9E3779B9U;
+    bits = (bits ^ bits >> 16) * 0x85EBCA6BU;
+    bits = (bits ^ bits >> 13) * 0xC2B2AE35U;
+    return (float)(int32_t)(bits >> 8) < rate * 0x1p24F;
+}
+
 /* A network's width, and each head's, is a multiple of this. */
 enum { WIDTH_MULTIPLE = 16 };
 
@@ -160,8 +193,10 @@ typedef struct {
     Tensor *in[OP_INPUTS], *out[OP_OUTPUTS];
     Parameter *parameters[OP_PARAMETERS];
 
-    int patch;                   /* PATCHES */
-    float mean[3], deviation[3]; /* PATCHES */
+    int patch;                   /* PATCHES, CONVOLUTION */
+    int plane_width;             /* CONVOLUTION */
+    float mean[3], deviation[3]; /* PATCHES, PIXELS */
+    float dropout;               /* DROPOUT */
     float epsilon;               /* NORM */
     int heads;                   /* ATTENTION, CLASS_ATTENTION, DEAL */
     int core;                    /* DEAL */
@@ -201,12 +236,16 @@ bool op_backward_reads(const Op *op, const Tensor *tensor);
 int64_t op_multiply_adds(const Op *op);
 
 /* One step of AdamW (Loshchilov and Hutter, 2019), as PyTorch takes it, after scaling the gradient
- * by min(1, clip / (norm + 1e-6)). A parameter's rate is `rate * rate_scale`. */
+ * by min(1, clip / (norm + 1e-6)). A parameter's rate is `rate * rate_scale`.
+ *
+ * With `sgd` it is PyTorch's SGD with a momentum of beta1, which has no second moment:
+ * m = beta1 m + gradient + weight_decay value; value -= rate m. */
 typedef struct {
     float rate, weight_decay;
     float beta1, beta2, epsilon;
     float clip;   /* 0: none */
     int64_t step; /* from 1 */
+    bool sgd;
 } AdamwStep;
 
 #endif

@@ -13,6 +13,10 @@ const ReferenceOp reference_ops[OP_KINDS] = {
     [OP_DEAL] = {reference_deal_forward, NULL},
     [OP_FOLD] = {reference_fold_forward, reference_fold_backward},
     [OP_POOL] = {reference_pool_forward, reference_pool_backward},
+    [OP_PIXELS] = {reference_pixels_forward, NULL},
+    [OP_CONVOLUTION] = {reference_convolution_forward, reference_convolution_backward},
+    [OP_RELU] = {reference_relu_forward, reference_relu_backward},
+    [OP_DROPOUT] = {reference_dropout_forward, reference_dropout_backward},
     [OP_CROSS_ENTROPY] = {reference_cross_entropy_forward, reference_cross_entropy_backward},
     [OP_CLASS_LOGIT] = {reference_class_logit_forward, reference_class_logit_backward},
 };

@@ -34,7 +34,8 @@ static double objective_at(Rig *rig, const RigBuffer *values, const double *dire
 static void check_gradient(Rig *rig, const OpCase *c, void *data, const float *grad,
                            const float *before) {
     const RigBuffer *values = rig_find(rig, data);
-    const double step = 2e-3;
+    /* A longer step would cross the kinks of pooling and ReLU. */
+    const double step = c->kind == OP_CONVOLUTION || c->kind == OP_RELU ? 5e-5 : 2e-3;
     double *direction = arena_allocate(&rig->arena, values->count, sizeof *direction);
     double slope = 0, squares = 0;
     for (size_t i = 0; i < values->count; i++) {

@@ -121,8 +121,8 @@ static float *moment(Rig *rig, const char *name, size_t count, float mean, float
 }
 
 /* Takes two steps, the second on zeroed gradients, and then runs on what they packed. */
-static Rig *stepped_rig(const OpCase *c, Backend *backend, float clip, float first_gradient,
-                        Snapshot *stepped, Snapshot *run) {
+static Rig *stepped_rig(const OpCase *c, Backend *backend, bool sgd, float clip,
+                        float first_gradient, Snapshot *stepped, Snapshot *run) {
     Rig *rig = op_case_rig(c, backend);
     if (!rig->trains)
         rig->parameters[0].grad = NULL;
@@ -136,7 +136,7 @@ static Rig *stepped_rig(const OpCase *c, Backend *backend, float clip, float fir
     }
     *(float *)rig_find(rig, rig->parameters[1].grad)->start = first_gradient;
     RigBuffer *norm = rig_buffer(rig, "norm", TYPE_F32, 1, sizeof(float));
-    AdamwStep step = {0.05F, 0.3F, 0.9F, 0.999F, 1e-3F, clip, .step = 3};
+    AdamwStep step = {0.05F, 0.3F, 0.9F, 0.999F, 1e-3F, clip, .step = 3, .sgd = sgd};
     rig_reset(rig);
     backend->adamw(backend, rig->parameters, rig->parameter_count, &step, norm->device);
     *stepped = rig_snapshot(rig);
@@ -155,15 +155,16 @@ static void ignore_tensors(Rig *rig) {
     rig_find(rig, rig->ops[rig->op_count - 1].out[0]->data)->is_result = false;
 }
 
-static int check_steps(Backend *backend, const OpCase *c, float clip, float first_gradient) {
+static int check_steps(Backend *backend, const OpCase *c, bool sgd, float clip,
+                       float first_gradient) {
     Snapshot stepped, run, expected_stepped, expected_run;
-    Rig *rig = stepped_rig(c, backend, clip, first_gradient, &stepped, &run);
-    Rig *reference = stepped_rig(c, reference_for(backend->activations), clip, first_gradient,
+    Rig *rig = stepped_rig(c, backend, sgd, clip, first_gradient, &stepped, &run);
+    Rig *reference = stepped_rig(c, reference_for(backend->activations), sgd, clip, first_gradient,
                                  &expected_stepped, &expected_run);
     const char *name = op_case_name(c);
-    int count = mismatches(name, "run after AdamW", &run, &expected_run, tolerance_of(c, rig));
+    int count = mismatches(name, "run after a step", &run, &expected_run, tolerance_of(c, rig));
     ignore_tensors(rig);
-    count += mismatches(name, "AdamW", &stepped, &expected_stepped, F32_TOLERANCE);
+    count += mismatches(name, sgd ? "SGD" : "AdamW", &stepped, &expected_stepped, F32_TOLERANCE);
     rig_free(reference);
     rig_free(rig);
     return count;
@@ -178,10 +179,11 @@ static int check_adamw(Backend *backend) {
     };
     int count = 0;
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        count += check_steps(backend, &cases[i], i % 2 ? 0 : 20, 1);
-    count += check_steps(backend, &cases[0], 1e6F, 1);
-    count += check_steps(backend, &cases[0], 1, NAN);
-    return count + check_steps(backend, &cases[0], 0, INFINITY);
+        count += check_steps(backend, &cases[i], false, i % 2 ? 0 : 20, 1) +
+                 check_steps(backend, &cases[i], true, i % 2 ? 20 : 0, 1);
+    count += check_steps(backend, &cases[0], false, 1e6F, 1);
+    count += check_steps(backend, &cases[0], false, 1, NAN);
+    return count + check_steps(backend, &cases[0], false, 0, INFINITY);
 }
 
 int harness_check(Backend *backend) {

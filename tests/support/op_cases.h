@@ -26,6 +26,7 @@ enum {
     LARGE = 1 << 18,      /* only a GPU needs so much to reach all of its paths */
     FOLDED = 1 << 19,     /* tokens have sizes */
     WITH_CLASS = 1 << 20, /* pooling keeps the class token */
+    FLATTENED = 1 << 21,
 };
 
 /* A whole small transformer, for what a back end fuses across operations. */

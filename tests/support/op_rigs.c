@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "ops/reference.h"
+#include "support/convnet_rigs.h"
 #include "support/op_cases.h"
 
 static Tensor shape(ElementType type, int tokens, int width, bool has_grad) {
@@ -294,6 +295,10 @@ Rig *op_case_rig(const OpCase *c, Backend *backend) {
         [OP_DEAL] = deal_case,
         [OP_FOLD] = fold_case,
         [OP_POOL] = pool_case,
+        [OP_PIXELS] = pixels_case,
+        [OP_CONVOLUTION] = convolution_case,
+        [OP_RELU] = relu_case,
+        [OP_DROPOUT] = dropout_case,
         [OP_CROSS_ENTROPY] = objective_case,
         [OP_CLASS_LOGIT] = objective_case,
         [OP_NETWORK] = network_case,

@@ -88,6 +88,23 @@ static float gradient_norm(const Parameter *parameters, int count, int parts) {
     return (float)sqrt(total);
 }
 
+static void update_band_by_sgd(const Bands *band, AdamwStep step, float clipping) {
+    const Parameter parameter = *band->parameter;
+    const float rate = step.rate * parameter.rate_scale;
+    const float decay = parameter.decays ? step.weight_decay : 0;
+    const size_t end = band->first + band->count;
+    for (size_t i = band->first; i < end; i += LANES) {
+        int left = (int)(end - i);
+        Vec value = vec_get_some(parameter.value, TYPE_F32, i, left);
+        Vec moment = vec_get_some(parameter.first_moment, TYPE_F32, i, left) * step.beta1 +
+                     vec_get_some(parameter.grad, TYPE_F32, i, left) * clipping + value * decay;
+        /* A dead unit's momentum would sink into the slow denormals, and stay there. */
+        moment = (Vec)((Bits)moment & ~(Bits)(vec_abs(moment) < 1e-30F));
+        vec_set_some(parameter.first_moment, TYPE_F32, i, left, moment);
+        vec_set_some(parameter.value, TYPE_F32, i, left, value - rate * moment);
+    }
+}
+
 static void update_band(const Bands *band, AdamwStep step, float clipping) {
     const Parameter parameter = *band->parameter;
     const double rate = (double)step.rate * parameter.rate_scale;
@@ -122,7 +139,7 @@ void weights_adamw(Backend *backend, const Parameter *parameters, int count, con
             if (!bands.parameter->grad)
                 continue;
             if (finite)
-                update_band(&bands, *step, clipping);
+                (step->sgd ? update_band_by_sgd : update_band)(&bands, *step, clipping);
             memset(bands.parameter->grad + bands.first, 0, bands.count * sizeof(float));
             if (bands.parameter->is_matrix)
                 pack_band(bands.parameter, bands.rows);
