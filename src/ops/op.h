@@ -34,6 +34,7 @@ typedef struct {
     /* The matrix of a product also has a copy in the layout that its back end likes. */
     bool is_matrix;
     bool backward;  /* the copy serves backward passes too */
+    bool trained;   /* `value` stays in memory, so they may read that instead */
     bool quantised; /* forward passes round it, and their input, to 8 bits */
     ElementType packed_type;
     void *packed;

@@ -16,6 +16,7 @@ static Parameter describe(const Backend *backend, const Weight *weight, Gradient
         .decays = is_matrix,
         .is_matrix = is_matrix,
         .backward = gradients != GRADIENTS_NONE,
+        .trained = gradients == GRADIENTS_OF_WEIGHTS,
         .quantised = backend->quantises && weight->role == WEIGHT_MATRIX,
         .packed_type = weight->role == WEIGHT_HEAD ? TYPE_F32 : backend->activations,
     };

@@ -9,7 +9,7 @@
 enum { MOST_CASES = 256 };
 
 /* Of the root mean square, relative to the reference's. */
-static const double F32_TOLERANCE = 2e-5, BF16_TOLERANCE = 1e-2;
+static const double F32_TOLERANCE = 2e-5, BF16_TOLERANCE = 1e-2, INT8_TOLERANCE = 2.5e-2;
 
 static double value_at(const RigBuffer *buffer, const void *contents, size_t i) {
     return buffer->type == TYPE_I32 ? (double)((const int32_t *)contents)[i]
@@ -60,6 +60,9 @@ static double tolerance_of(const OpCase *c, const Rig *rig) {
     bool rounds = false;
     for (int i = 0; i < rig->tensor_count; i++)
         rounds |= rig->tensors[i].type == TYPE_BF16;
+    for (int i = 0; i < rig->parameter_count; i++)
+        if (rig->parameters[i].quantised)
+            return INT8_TOLERANCE * (c->kind == OP_NETWORK || c->flags & HUGE_VALUES ? 4 : 1);
     if (c->kind == OP_GATHER)
         return 0;
     if (c->flags & HUGE_VALUES) /* a logit of 1,000 is itself only good to 1e-4 */

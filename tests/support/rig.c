@@ -129,6 +129,8 @@ Parameter *rig_matrix(Rig *rig, const char *name, int rows, int columns, Element
     rig_fill(rig, matrix->value, 0, 1 / sqrtf((float)columns));
     matrix->is_matrix = matrix->decays = true;
     matrix->backward = rig->backward;
+    matrix->trained = rig->trains;
+    matrix->quantised = rig->backend->quantises && packed_type == rig->backend->activations;
     matrix->packed_type = packed_type;
     const size_t bytes = rig->backend->packed_bytes(rig->backend, matrix);
     matrix->packed = own_memory(rig, "packed matrix", bytes);
