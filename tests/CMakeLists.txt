@@ -16,6 +16,8 @@ foreach(source ${test_sources})
     ENVIRONMENT PITH_COMMAND=${CMAKE_BINARY_DIR}/pith SKIP_RETURN_CODE 77 TIMEOUT 600)
 endforeach()
 
+target_compile_definitions(test_ranks PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_LIST_DIR}")
+
 # The C halves of the comparison with PyTorch.
 foreach(name print_features take_steps)
   add_executable(${name} parity/${name}.c)
