@@ -42,10 +42,13 @@ static pith_status add_random_head(Model *model, int classes, Random *random) {
 
 static pith_status generate_batch(Bench *bench, int count, Random *random) {
     size_t bytes = (size_t)count * network_image_bytes(&bench->network);
-    TRY(buffer_create(bench->backend, MEMORY_STAGING, bytes, &bench->pixels));
+    TRY(buffer_create(bench->backend, MEMORY_DEVICE, bytes, &bench->pixels));
     uint8_t *pixels = bench->pixels.memory;
+    if (!bench->backend->shares_host_memory)
+        TRY_NEW(&bench->arena, pixels, bytes);
     for (size_t i = 0; i < bytes; i++)
         pixels[i] = (uint8_t)random_bits(random);
+    bench->backend->upload(bench->backend, bench->pixels.memory, pixels, bytes);
     int32_t *labels;
     float *loss_weights, *losses;
     TRY_NEW(&bench->arena, labels, count);
@@ -56,7 +59,7 @@ static pith_status generate_batch(Bench *bench, int count, Random *random) {
         labels[i] = (int32_t)random_below(random, (uint64_t)bench->model.classes);
         loss_weights[i] = 1 / (float)count;
     }
-    bench->batch = (Batch){count, pixels, labels, loss_weights, losses};
+    bench->batch = (Batch){count, bench->pixels.memory, labels, loss_weights, losses};
     return PITH_OK;
 }
 
