@@ -27,7 +27,9 @@ typedef struct {
     int height, width;           /* of the input, in pixels */
     int grid_rows, grid_columns; /* of the patches */
     int nodes, core;             /* of the graph; 0 when dense */
-    double connection_ratio;     /* the share of ones in the mask */
+    double connection_ratio;     /* the share of the pairs of patches that attend */
+    int folds;                   /* how often the periphery is folded */
+    double speedup;              /* that the folds should bring; 1 without any */
     int64_t parameters;
     pith_precision precision; /* never AUTO */
 } pith_model_info;

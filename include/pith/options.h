@@ -66,7 +66,11 @@ typedef struct {
     double value;
 } pith_optional;
 
-/* The core-periphery graph that wires attention. */
+/* As `speedup`: as much folding as suits the number of patches, which is the default of training.
+ */
+#define PITH_USUAL_SPEEDUP (-1.0)
+
+/* The core-periphery graph that wires attention, and the folding of the periphery. */
 typedef struct {
     pith_graph_kind graph;
     int nodes, core;
@@ -76,6 +80,11 @@ typedef struct {
     pith_mask mask;
     pith_assign assign;
     pith_optional dense_blocks; /* how many of the first blocks attend without the mask */
+
+    /* Folds the periphery so as to run about this many times as fast; 1 is off. 0: as the model
+     * has it or, in training, as the recipe does; but naming a graph then turns folding off. */
+    double speedup;
+    const char *folds; /* in its place, "BLOCK:CORE+PERIPHERY,..." with blocks counted from 0 */
 } pith_wiring_options;
 
 /* Which network a job starts from. */

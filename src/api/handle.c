@@ -68,7 +68,7 @@ pith_model_info pith_model_describe(const pith_model *model) {
     return (pith_model_info){
         .classes = own->classes,
         .class_names = own->class_names,
-        .features = own->shape.width,
+        .features = model_features(own),
         .height = own->fit.height,
         .width = own->fit.width,
         .grid_rows = model_grid_rows(own),
@@ -76,6 +76,8 @@ pith_model_info pith_model_describe(const pith_model *model) {
         .nodes = own->wiring.graph.nodes,
         .core = own->wiring.graph.core,
         .connection_ratio = model->network.mask.connection_ratio,
+        .folds = own->folding.count,
+        .speedup = folding_speedup(own),
         .parameters = weights_total(&own->weights),
         .precision = precision_of(model->backend),
     };

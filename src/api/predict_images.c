@@ -23,7 +23,7 @@ pith_status pith_predict_images(pith_model *model, const pith_image *images, siz
     TRY(handle_prepare(model, false));
     for (size_t done = 0; done < count; done += (size_t)model->batch) {
         int some = (int)MIN((size_t)model->batch, count - done);
-        Predictions all = {logits, features, NULL};
+        Predictions all = {logits, .features = features};
         TRY(fit_images(model, images + done, some));
         TRY(network_predict(&model->network, model->pixels.memory, some,
                             predictions_from(&model->model, all, done)));

@@ -51,7 +51,8 @@ static void declare_block(Declarer *to, const VitShape *shape) {
 }
 
 /* The head comes last, so that the others' offsets do not depend on it. */
-static pith_status allocate_weights(const Model *model, int classes, Weights *weights) {
+static pith_status allocate_weights(const Model *model, int classes, int features,
+                                    Weights *weights) {
     const VitShape *shape = &model->shape;
     const int width = shape->width;
     Declarer to = {.weights = weights};
@@ -67,7 +68,7 @@ static pith_status allocate_weights(const Model *model, int classes, Weights *we
     to.prefix[0] = '\0';
     declare_module(&to, "norm", WEIGHT_GAIN, (Axes){1, {width}});
     if (classes)
-        declare_module(&to, "head", WEIGHT_HEAD, (Axes){2, {classes, width}});
+        declare_module(&to, "head", WEIGHT_HEAD, (Axes){2, {classes, features}});
     TRY(to.status);
     return weights_allocate(weights);
 }
@@ -125,7 +126,7 @@ static pith_status check_size(const Model *model) {
 pith_status architecture_allocate(Model *model) {
     TRY(architecture_check_shape(&model->shape, model->origin));
     TRY(check_size(model));
-    return allocate_weights(model, model->classes, &model->weights);
+    return allocate_weights(model, model->classes, model_features(model), &model->weights);
 }
 
 static pith_status check_classes(const Model *model, int classes) {
@@ -150,7 +151,7 @@ pith_status architecture_name_classes(Model *model, const char *const *names, in
 pith_status model_replace_head(Model *model, const char *const *names, int classes) {
     TRY(check_classes(model, classes));
     Weights weights = {0};
-    pith_status status = allocate_weights(model, classes, &weights);
+    pith_status status = allocate_weights(model, classes, model->shape.width, &weights);
     if (status == PITH_OK)
         status = architecture_name_classes(model, names, classes);
     if (status != PITH_OK) {
@@ -162,5 +163,7 @@ pith_status model_replace_head(Model *model, const char *const *names, int class
            (head ? head->offset : weights.floats) * sizeof(float));
     weights_free(&model->weights);
     model->weights = weights;
+    if (model->shape.pooling == POOLING_CLASS_AND_MEAN) /* which is slower, and timm lacks */
+        model->shape.pooling = POOLING_CLASS;
     return PITH_OK;
 }

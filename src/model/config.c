@@ -6,12 +6,16 @@
 
 #include "base/numbers.h"
 #include "model/architecture.h"
+#include "model/folding.h"
 
 static const char *const FILTERS[] = {[FILTER_BILINEAR] = "bilinear", [FILTER_BICUBIC] = "bicubic"};
 static const char *const FITS[] = {[FIT_SQUASH] = "squash",
                                    [FIT_CROP_TIMM] = "crop_timm",
                                    [FIT_CROP_TRANSFORMERS] = "crop_transformers",
                                    [FIT_FOREGROUND] = "foreground"};
+static const char *const POOLINGS[] = {[POOLING_CLASS] = "class",
+                                       [POOLING_MEAN] = "mean",
+                                       [POOLING_CLASS_AND_MEAN] = "class_and_mean"};
 static const char *const MASKS[] = {
     [PITH_MASK_EXCLUDE] = "exclude", [PITH_MASK_MULTIPLY] = "multiply"};
 static const char *const ASSIGNS[] = {[PITH_ASSIGN_SHARED] = "shared",
@@ -19,10 +23,11 @@ static const char *const ASSIGNS[] = {[PITH_ASSIGN_SHARED] = "shared",
                                       [PITH_ASSIGN_ATTENTION] = "attention"};
 
 static json_t *write_shape(const VitShape *shape) {
-    return json_pack("{s:i, s:i, s:i, s:i, s:i, s:f, s:b, s:b}", "patch", shape->patch, "width",
-                     shape->width, "depth", shape->depth, "heads", shape->heads, "hidden",
+    return json_pack("{s:i, s:i, s:i, s:i, s:i, s:f, s:b, s:b, s:s}", "patch", shape->patch,
+                     "width", shape->width, "depth", shape->depth, "heads", shape->heads, "hidden",
                      shape->hidden, "norm_epsilon", shape->norm_epsilon, "layer_scale",
-                     shape->layer_scale, "antialiased_positions", shape->antialiased_positions);
+                     shape->layer_scale, "antialiased_positions", shape->antialiased_positions,
+                     "pooling", POOLINGS[shape->pooling]);
 }
 
 static json_t *write_preprocessing(const Model *model) {
@@ -51,6 +56,14 @@ static json_t *write_wiring(const Model *model) {
                      graph->nodes, "core", graph->core, "order", order, "edges", edges);
 }
 
+static json_t *write_folds(const Model *model) {
+    Arena scratch = {0};
+    json_t *folds =
+        is_folded(model) ? json_string(folding_text(&scratch, &model->folding)) : json_null();
+    arena_free(&scratch);
+    return folds;
+}
+
 json_t *config_from_model(const Model *model) {
     json_t *names = json_array();
     for (int i = 0; i < model->classes; i++)
@@ -60,7 +73,8 @@ json_t *config_from_model(const Model *model) {
                   json_from_text(model->origin), "shape", write_shape(&model->shape),
                   "preprocessing", write_preprocessing(model), "label_names", names);
     if (json_object_update_new(config, timm_keys(model)) != 0 ||
-        json_object_set_new(config, "wiring", write_wiring(model)) != 0) {
+        json_object_set_new(config, "wiring", write_wiring(model)) != 0 ||
+        json_object_set_new(config, "folds", write_folds(model)) != 0) {
         json_decref(config);
         return NULL;
     }
@@ -89,6 +103,10 @@ static pith_status read_shape(const Source *source, json_t *object, VitShape *sh
                        &shape->heads, "hidden", &shape->hidden, "norm_epsilon", &epsilon,
                        "layer_scale", &layer_scale, "antialiased_positions", &antialiased) != 0)
         return damaged(source, "shape", error.text);
+    const int pooling = word_at(object, "pooling", POOLINGS, COUNT_OF(POOLINGS));
+    if (pooling < 0)
+        return damaged(source, "shape", "an unknown pooling");
+    shape->pooling = (Pooling)pooling;
     shape->norm_epsilon = (float)epsilon;
     shape->layer_scale = layer_scale;
     shape->antialiased_positions = antialiased;
@@ -175,6 +193,16 @@ static pith_status read_wiring(const Source *source, json_t *object, Arena *scra
     return read_order(source, json_object_get(object, "order"), scratch, model);
 }
 
+static pith_status read_folds(const Source *source, const json_t *config, Model *model) {
+    if (json_is_null(json_object_get(config, "folds")))
+        return PITH_OK;
+    const int64_t patches = (int64_t)model_grid_rows(model) * model_grid_columns(model);
+    if (folding_parse(json_text_at(config, "folds", ""), (int)MAX(0, MIN(patches, MAX_PATCHES)),
+                      model->shape.depth, &model->folding) != PITH_OK)
+        return damaged(source, "folds", "it is no schedule for this model");
+    return PITH_OK;
+}
+
 pith_status config_check_version(const Source *source, const json_t *config) {
     const json_int_t version = json_integer_value(json_object_get(config, "format_version"));
     if (version > FORMAT_VERSION)
@@ -194,6 +222,7 @@ pith_status config_describe(const Source *source, json_t *config, Model *model, 
     *layout = (Layout){.height = model->fit.height, .width = model->fit.width};
     const json_t *names = json_object_get(config, "label_names");
     TRY(source_name_classes(names, (int)json_array_size(names), model));
+    TRY(read_folds(source, config, model));
     Arena scratch = {0};
     const pith_status status =
         read_wiring(source, json_object_get(config, "wiring"), &scratch, model);

@@ -7,6 +7,7 @@
 #include "model/architecture.h"
 #include "model/checkpoint.h"
 #include "model/config.h"
+#include "model/folding.h"
 #include "model/resample.h"
 
 typedef struct {
@@ -140,16 +141,19 @@ static pith_status load(Loader *loader, int height, int width, Model *model) {
     TRY(read_config(loader));
     TRY(describe(loader, model));
     TRY(check_description(loader, model));
+    const Model stored = *model;
     if (height)
         model->fit.height = height;
     if (width)
         model->fit.width = width;
     TRY(architecture_allocate(model));
+    if (is_folded(model))
+        folding_resize(model, model_patches(&stored));
     TRY(open_weights(loader));
     TRY(source_read_weights(&loader->file, &loader->layout, loader->leaves_matrices, model));
-    if (loader->layout.pools_patches)
+    if (loader->layout.unknown_pooling)
         monitor_notice(source->monitor,
-                       "%s: it pools the patches, and Pith reads the class token; "
+                       "%s: Pith does not pool patches as it does; "
                        "its head is left out, and the rest can be fine-tuned",
                        source->name);
     return model->wiring.order ? resample_order(loader, model) : PITH_OK;

@@ -16,6 +16,13 @@ enum {
     MAX_CLASSES = 100000,
 };
 
+/* What the head reads. */
+typedef enum {
+    POOLING_CLASS,
+    POOLING_MEAN,           /* of the patches, before the last norm: timm's "avg" */
+    POOLING_CLASS_AND_MEAN, /* side by side, after it: DINOv2's classifier */
+} Pooling;
+
 typedef struct {
     int patch; /* its side, in pixels */
     int width, depth, heads;
@@ -23,6 +30,7 @@ typedef struct {
     float norm_epsilon;
     bool layer_scale;
     bool antialiased_positions; /* resized as timm does it, not as transformers does */
+    Pooling pooling;
 } VitShape;
 
 /* How attention is wired. A graph without nodes is the dense ViT, and then the rest is unused. */
@@ -34,6 +42,16 @@ typedef struct {
     int *order;         /* PITH_ASSIGN_SHARED: each patch's index, most important first */
 } Wiring;
 
+/* After a block's attention, this many tokens stay as they are, and the rest become that many. */
+typedef struct {
+    int block, core, periphery;
+} Fold;
+
+typedef struct {
+    int count;
+    Fold folds[MAX_DEPTH]; /* in order of depth, each to fewer tokens than the last */
+} Folding;
+
 /* `Model model = {0};` is empty, and safe to free. */
 typedef struct {
     Arena arena; /* owns all but the weights */
@@ -43,6 +61,7 @@ typedef struct {
     int classes;                 /* 0: no head */
     const char **class_names;
     Wiring wiring;
+    Folding folding;
     const char *origin; /* the checkpoint or architecture that it began as */
     Weights weights;
 } Model;
@@ -57,6 +76,11 @@ static inline int model_grid_columns(const Model *model) {
 
 static inline int model_patches(const Model *model) {
     return model_grid_rows(model) * model_grid_columns(model);
+}
+
+/* The width of what the head reads. */
+static inline int model_features(const Model *model) {
+    return model->shape.width * (model->shape.pooling == POOLING_CLASS_AND_MEAN ? 2 : 1);
 }
 
 void model_free(Model *model);

@@ -12,7 +12,7 @@ enum { PREDICTED_CLASS = -1 };
 static bool needs_probe(const Model *model, const NetworkOptions *options) {
     return assigns_by(model, PITH_ASSIGN_GRADIENT) ||
            (options->trains && assigns_by(model, PITH_ASSIGN_SHARED)) ||
-           (options->explains && !assigns_by(model, PITH_ASSIGN_ATTENTION));
+           (options->explains && !assigns_by(model, PITH_ASSIGN_ATTENTION) && !is_folded(model));
 }
 
 static pith_status build(Network *network, VitOptions options, int batch, Vit *vit) {
@@ -46,7 +46,7 @@ static pith_status share_workspace(Network *network) {
     TRY_NEW(&network->arena, network->order, images * (patches + 1));
     TRY_NEW(&network->arena, network->labels, images);
     TRY_NEW(&network->arena, network->importance, images * patches);
-    return PITH_OK;
+    return core_trace_create(&network->arena, network->model, (int)images, &network->trace);
 }
 
 pith_status network_create(Backend *backend, Model *model, const NetworkOptions *options,
@@ -138,8 +138,9 @@ static float *from_row(float *rows, size_t row, int width) {
 
 Predictions predictions_from(const Model *model, Predictions all, size_t image) {
     return (Predictions){from_row(all.logits, image, model->classes),
-                         from_row(all.features, image, model->shape.width),
-                         from_row(all.importance, image, model_patches(model))};
+                         from_row(all.features, image, model_features(model)),
+                         from_row(all.importance, image, model_patches(model)),
+                         all.coreness ? all.coreness + image * model_patches(model) : NULL};
 }
 
 static pith_status predict_group(Network *network, const uint8_t *pixels, int count,
@@ -151,7 +152,10 @@ static pith_status predict_group(Network *network, const uint8_t *pixels, int co
         TRY(program_download(&vit->program, vit->logits, out.logits, count));
     if (out.features)
         TRY(program_download(&vit->program, vit->features, out.features, count));
-    if (!out.importance)
+    if (out.coreness || (out.importance && is_folded(network->model)))
+        TRY(core_trace_read(&network->trace, network->model, vit, count, out.coreness,
+                            out.importance));
+    if (!out.importance || is_folded(network->model))
         return PITH_OK;
     if (vit->class_attention)
         return program_download(&vit->program, vit->class_attention, out.importance, count);

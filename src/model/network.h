@@ -5,7 +5,8 @@
 #define PITH_MODEL_NETWORK_H
 
 #include "base/cluster.h"
-#include "model/vit.h"
+#include "model/cores.h"
+#include "model/mask.h"
 #include "model/wiring.h"
 
 enum { MAX_BATCH = 65536 };
@@ -30,6 +31,7 @@ typedef struct {
     int32_t *order; /* for one group of images, as are the next two */
     int32_t *labels;
     float *importance;
+    CoreTrace trace;
 
     float *pending_losses; /* where those of the group that is still running go */
     int pending_count;
@@ -50,6 +52,7 @@ typedef struct {
     float *logits, *features;
     float *importance; /* of each patch: what ranked it or, in a model that ranks no single image,
                           Eq. 4 for the predicted class */
+    int32_t *coreness; /* of each patch: at how many folds it was core */
 } Predictions;
 
 /* The same, from this image on. */

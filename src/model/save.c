@@ -2,25 +2,30 @@
 
 #include "model/checkpoint.h"
 #include "model/config.h"
+#include "model/tensor_names.h"
 
 static pith_status out_of_memory(const char *folder) {
     return FAIL(PITH_NO_MEMORY, "%s: cannot save the model: out of memory", folder);
 }
 
-static pith_status write_weights(const Weights *weights, const json_t *metadata, const char *path) {
-    Arena arena = {0};
+static pith_status write_weights(Arena *arena, const Model *model, const json_t *metadata,
+                                 const char *path) {
+    const Weights *weights = &model->weights;
+    const Naming timm = {FAMILY_TIMM, "", model->shape.pooling == POOLING_MEAN};
     StoredTensor *tensors;
-    TRY_NEW(&arena, tensors, weights->count);
+    TensorNames *names;
+    TRY_NEW(arena, tensors, weights->count);
+    TRY_NEW(arena, names, weights->count);
     for (int i = 0; i < weights->count; i++) {
         const Weight *weight = &weights->list[i];
-        tensors[i] = (StoredTensor){
-            .name = weight->name, .rank = weight->rank, .data = weight_values(weights, weight)};
+        names[i] = naming_tensors(&timm, weight);
+        tensors[i] = (StoredTensor){.name = names[i].names[0],
+                                    .rank = weight->rank,
+                                    .data = weight_values(weights, weight)};
         for (int axis = 0; axis < weight->rank; axis++)
             tensors[i].shape[axis] = weight->shape[axis];
     }
-    const pith_status status = safetensors_write(path, tensors, (size_t)weights->count, metadata);
-    arena_free(&arena);
-    return status;
+    return safetensors_write(path, tensors, (size_t)weights->count, metadata);
 }
 
 static pith_status write_files(const Model *model, json_t *config, const char *copy,
@@ -33,7 +38,9 @@ static pith_status write_files(const Model *model, json_t *config, const char *c
     json_t *metadata = json_pack("{s:s, s:s}", "format", "pt", CONFIG_COPY_KEY, copy);
     if (!metadata)
         return out_of_memory(folder);
-    const pith_status status = write_weights(&model->weights, metadata, weights_path.text);
+    Arena arena = {0};
+    const pith_status status = write_weights(&arena, model, metadata, weights_path.text);
+    arena_free(&arena);
     json_decref(metadata);
     TRY(status);
     return json_write(config_path.text, json_incref(config));

@@ -30,7 +30,7 @@ typedef struct {
     int height, width;      /* in pixels, of the input that the positions are for */
     bool no_class_position; /* the class token's own value includes it */
     bool no_qkv_bias;
-    bool pools_patches; /* so its head is of no use */
+    bool unknown_pooling; /* so its head is of no use */
 } Layout;
 
 /* The path is empty if there is no such file. */
@@ -63,7 +63,7 @@ pith_status timm_describe(const Source *source, const json_t *config, Model *mod
 pith_status transformers_describe(const Source *source, const json_t *config, Model *model,
                                   Layout *layout);
 
-/* The keys that make timm build this model, or refuse to if it has a graph. */
+/* The keys that make timm build this model, or refuse to if it cannot. */
 json_t *timm_keys(const Model *model);
 
 /* Fills the model's allocated weights, resampling the positions to its size. It takes over

@@ -106,8 +106,8 @@ static pith_status read_all(Reader *reader, const Model *model) {
     for (int i = 0; i < model->weights.count; i++)
         TRY(read_weight(reader, model, &model->weights.list[i]));
     for (size_t i = 0; i < file->count; i++)
-        if (!reader->used[i] &&
-            !naming_is_spare(&reader->naming, file->tensors[i].name, reader->layout.pools_patches))
+        if (!reader->used[i] && !naming_is_spare(&reader->naming, file->tensors[i].name,
+                                                 reader->layout.unknown_pooling))
             return FAIL(PITH_BAD_INPUT, "%s: tensor %s has no place in the model" MISMATCH,
                         file->path, file->tensors[i].name);
     return PITH_OK;

@@ -130,8 +130,12 @@ static pith_status read_head(const Source *source, const json_t *config, const j
     const json_t *arguments = json_object_get(config, "model_args");
     const char *pool =
         json_text_at(arguments, "global_pool", json_text_at(config, "global_pool", "token"));
-    layout->pools_patches = strcmp(pool, "token") != 0;
-    if (layout->pools_patches)
+    if (strcmp(pool, "avg") == 0 && !json_is_false(json_object_get(arguments, "fc_norm")) &&
+        !json_is_true(json_object_get(arguments, "pool_include_prefix")))
+        model->shape.pooling = POOLING_MEAN;
+    else
+        layout->unknown_pooling = strcmp(pool, "token") != 0;
+    if (layout->unknown_pooling)
         return PITH_OK;
     int classes = 1000;
     TRY(source_integer(source, pretrained, "num_classes", &classes));
@@ -165,10 +169,11 @@ static json_t *arguments_of(const Model *model) {
     double ratio = (double)shape->hidden / shape->width;
     if (source_hidden_width(shape->width, ratio) < shape->hidden)
         ratio = nextafter(ratio, INFINITY);
-    return json_pack("{s:[ii], s:i, s:i, s:i, s:i, s:f, s:o*}", "img_size", model->fit.height,
+    return json_pack("{s:[ii], s:i, s:i, s:i, s:i, s:f, s:o*, s:s*}", "img_size", model->fit.height,
                      model->fit.width, "patch_size", shape->patch, "embed_dim", shape->width,
                      "depth", shape->depth, "num_heads", shape->heads, "mlp_ratio", ratio,
-                     "init_values", shape->layer_scale ? json_real(1) : NULL);
+                     "init_values", shape->layer_scale ? json_real(1) : NULL, "global_pool",
+                     shape->pooling == POOLING_MEAN ? "avg" : NULL);
 }
 
 static json_t *pretrained_of(const Model *model) {
@@ -187,10 +192,13 @@ json_t *timm_keys(const Model *model) {
     /* The arguments override all that the name implies, so its size is only for the reader. */
     const int width = model->shape.width;
     const char *size = width <= 192 ? "tiny" : width <= 384 ? "small" : "base";
-    /* timm knows no "cp_vit_", and so cannot run a masked model as a dense one by mistake. */
-    json_t *name =
-        json_sprintf("%svit_%s_patch16_224", model->wiring.graph.nodes ? "cp_" : "", size);
+    /* timm knows no "cp_vit_", and so cannot run a masked or folded model as a plain one. */
+    const Pooling pooling = model->shape.pooling;
+    const bool is_plain =
+        !model->wiring.graph.nodes && !model->folding.count && pooling != POOLING_CLASS_AND_MEAN;
+    json_t *name = json_sprintf("%svit_%s_patch16_224", is_plain ? "" : "cp_", size);
     return json_pack("{s:o, s:i, s:i, s:s, s:o, s:o}", "architecture", name, "num_classes",
-                     model->classes, "num_features", width, "global_pool", "token", "model_args",
-                     arguments_of(model), "pretrained_cfg", pretrained_of(model));
+                     model->classes, "num_features", width, "global_pool",
+                     pooling == POOLING_MEAN ? "avg" : "token", "model_args", arguments_of(model),
+                     "pretrained_cfg", pretrained_of(model));
 }

@@ -182,10 +182,8 @@ static pith_status read_head(const Source *source, const json_t *config, Model *
         json_string_value(json_array_get(json_object_get(config, "architectures"), 0));
     if (!class || !strstr(class, "ForImageClassification"))
         return PITH_OK;
-    /* DINOv2's classifier reads the mean of the patches beside the class token. */
-    layout->pools_patches = layout->family == FAMILY_TRANSFORMERS_DINOV2;
-    if (layout->pools_patches)
-        return PITH_OK;
+    if (layout->family == FAMILY_TRANSFORMERS_DINOV2)
+        model->shape.pooling = POOLING_CLASS_AND_MEAN;
     const json_t *names = json_object_get(config, "id2label");
     int classes = json_is_object(names) ? (int)json_object_size(names) : 2;
     TRY(source_integer(source, config, "num_labels", &classes));

@@ -5,7 +5,9 @@
 
 #include <stdio.h>
 
-enum { OPS_PER_BLOCK = 6, OTHER_OPS = 16 };
+#include "model/mask.h"
+
+enum { OPS_PER_BLOCK = 6, OPS_PER_FOLD = 5, OTHER_OPS = 16 };
 
 typedef struct {
     const Model *model;
@@ -19,6 +21,9 @@ typedef struct {
     /* Each norm adds the branch before it to the residual stream. */
     Tensor *stream, *branch;
     Parameter *layer_scale;
+
+    int folds;                /* so far */
+    Tensor *sizes, *key_bias; /* of the tokens, once they are folded */
 } Builder;
 
 static Parameter *parameter(const Builder *b, const char *layer, const char *part) {
@@ -94,36 +99,59 @@ static void embed(Builder *b) {
     }
 }
 
-static Tensor *rank_by_class_attention(Builder *b, Tensor *qkv) {
-    b->vit->class_attention = add(b, (Op){OP_CLASS_ATTENTION,
-                                          {qkv},
-                                          {result(b, qkv->tokens - 1, 1)},
-                                          .heads = b->model->shape.heads});
-    return add(
-        b, (Op){OP_RANK, {b->vit->class_attention}, .out = {inner(b, TYPE_I32, qkv->tokens, 1)}});
+static Tensor *rank_by_class_attention(Builder *b, Tensor *qkv, Tensor **attention) {
+    *attention = add(b, (Op){OP_CLASS_ATTENTION,
+                             {qkv, b->key_bias},
+                             {result(b, qkv->tokens - 1, 1)},
+                             .heads = b->model->shape.heads});
+    return add(b, (Op){OP_RANK, {*attention}, .out = {inner(b, TYPE_I32, qkv->tokens, 1)}});
+}
+
+/* The projection that follows is linear, so attention's output can be folded before it. */
+static Tensor *fold(Builder *b, Tensor *qkv, Tensor *attended) {
+    const Fold *plan = &b->model->folding.folds[b->folds];
+    VitFold *made = &b->vit->folds[b->folds++];
+    const int tokens = qkv->tokens, nodes = 1 + plan->core + plan->periphery;
+    Tensor *order = rank_by_class_attention(b, qkv, &made->attention), *sizes = b->sizes;
+    Tensor *shares = inner(b, TYPE_F32, tokens, 1);
+    made->nodes = program_tensor(b->program, TENSOR_RESULT, TYPE_I32, tokens, 1);
+    b->sizes = inner(b, TYPE_F32, nodes, 1);
+    b->key_bias = inner(b, TYPE_F32, nodes, 1);
+    add(b, (Op){OP_DEAL,
+                {qkv, order, sizes},
+                {made->nodes, shares, b->sizes, b->key_bias},
+                .heads = b->model->shape.heads,
+                .core = plan->core});
+    b->stream = add(b, (Op){OP_FOLD,
+                            {b->stream, made->nodes, shares},
+                            .out = {inner(b, TYPE_F32, nodes, attended->width)}});
+    return add(b, (Op){OP_FOLD, {attended, made->nodes, shares}, .out = {like_stream(b, b->act)}});
 }
 
 static void attention(Builder *b, int block) {
     const VitShape *shape = &b->model->shape;
     const Wiring *wiring = &b->model->wiring;
-    const uint32_t *mask = b->options->mask;
+    const Folding *folding = &b->model->folding;
     int tokens = b->stream->tokens;
-    /* The head reads only the class token, so the last block need not update the others. */
-    int queries = block == shape->depth - 1 ? 1 : tokens;
+    /* Where the head reads only the class token, the last block need not update the others. */
+    int queries = block == shape->depth - 1 && shape->pooling == POOLING_CLASS ? 1 : tokens;
 
     Tensor *normed = norm(b, "norm1", like_stream(b, b->act));
     Tensor *qkv = linear(b, "attn.qkv", normed, inner(b, b->act, tokens, 3 * shape->width));
-    Op attend = {
-        OP_ATTENTION, {qkv}, {inner(b, b->act, queries, shape->width)}, .heads = shape->heads};
-    if (block >= wiring->dense_blocks)
-        attend.mask = (Mask){mask, wiring->mask == PITH_MASK_MULTIPLY};
-    Tensor *attended = add(b, attend);
+    const uint32_t *mask = mask_of_block(b->model, b->options->mask, block);
+    Tensor *attended = add(b, (Op){OP_ATTENTION,
+                                   {qkv, b->key_bias},
+                                   {inner(b, b->act, queries, shape->width)},
+                                   .heads = shape->heads,
+                                   .mask = {mask, mask && wiring->mask == PITH_MASK_MULTIPLY}});
 
     if (queries < tokens) {
         b->stream = gather(b, b->stream, NULL, queries);
-    } else if (mask && wiring->assign == PITH_ASSIGN_ATTENTION &&
+    } else if (b->folds < folding->count && block == folding->folds[b->folds].block) {
+        attended = fold(b, qkv, attended);
+    } else if (!folding->count && wiring->assign == PITH_ASSIGN_ATTENTION &&
                block == wiring->dense_blocks - 1) {
-        Tensor *order = rank_by_class_attention(b, qkv);
+        Tensor *order = rank_by_class_attention(b, qkv, &b->vit->class_attention);
         b->stream = gather(b, b->stream, order, tokens);
         attended = gather(b, attended, order, tokens);
     }
@@ -141,6 +169,22 @@ static void mlp(Builder *b) {
              .parameters = {parameter(b, "mlp.fc1", ".weight"), parameter(b, "mlp.fc1", ".bias"),
                             parameter(b, "mlp.fc2", ".weight"), parameter(b, "mlp.fc2", ".bias")}});
     b->layer_scale = parameter(b, "ls2", ".gamma");
+}
+
+static Tensor *pool(Builder *b, Tensor *rows, Tensor *pooled) {
+    return add(b, (Op){OP_POOL, {rows, b->sizes}, .out = {pooled}});
+}
+
+static Tensor *features(Builder *b) {
+    const int width = b->model->shape.width;
+    Tensor *out = result(b, 1, model_features(b->model));
+    if (b->model->shape.pooling == POOLING_CLASS_AND_MEAN)
+        return pool(b, norm(b, "norm", like_stream(b, TYPE_F32)), out);
+    if (b->model->shape.pooling == POOLING_MEAN) {
+        b->stream = pool(b, b->stream, inner(b, TYPE_F32, 1, width));
+        b->branch = pool(b, b->branch, inner(b, b->act, 1, width));
+    }
+    return norm(b, "norm", out);
 }
 
 static void objective(Builder *b) {
@@ -161,7 +205,8 @@ pith_status vit_build(const Model *model, const Parameters *parameters, const Vi
                       Vit *vit) {
     *vit = (Vit){0};
     Backend *backend = parameters->backend;
-    TRY(program_begin(backend, OPS_PER_BLOCK * model->shape.depth + OTHER_OPS, &vit->program));
+    int ops = OPS_PER_BLOCK * model->shape.depth + OPS_PER_FOLD * model->folding.count + OTHER_OPS;
+    TRY(program_begin(backend, ops, &vit->program));
     Builder b = {model, parameters, options, vit, &vit->program, .act = backend->activations};
 
     embed(&b);
@@ -171,7 +216,7 @@ pith_status vit_build(const Model *model, const Parameters *parameters, const Vi
         mlp(&b);
     }
     b.prefix[0] = '\0';
-    vit->features = norm(&b, "norm", result(&b, 1, model->shape.width));
+    vit->features = features(&b);
     if (model->classes > 0)
         vit->logits = linear(&b, "head", vit->features, result(&b, 1, model->classes));
     if (options->gradients != GRADIENTS_NONE)

@@ -2,9 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
-#include "base/rank.h"
 #include "graph/generate.h"
-#include "ops/op.h"
 
 /* The paper's best on mammograms is 30 nodes, a third of them core. With fewer patches it is drawn
  * smaller, down to where draws still pass the checks, and below that it is trimmed. */
@@ -63,7 +61,7 @@ static pith_status choose_dense_blocks(Model *model, pith_optional wanted, bool 
     return PITH_OK;
 }
 
-static bool names_details(const pith_wiring_options *options) {
+static bool names_use(const pith_wiring_options *options) {
     return options->mask || options->assign || options->dense_blocks.given;
 }
 
@@ -71,7 +69,11 @@ static bool names_draw(const pith_wiring_options *options) {
     return options->p_cc != 0 || options->p_cp != 0 || options->p_pp != 0 || options->exact_core;
 }
 
-pith_status wiring_apply(Model *model, const pith_wiring_options *options, uint64_t seed) {
+bool wiring_names_details(const pith_wiring_options *options) {
+    return names_use(options) || names_draw(options);
+}
+
+static pith_status apply_graph(Model *model, const pith_wiring_options *options, uint64_t seed) {
     Wiring *wiring = &model->wiring;
     bool was_dense = !is_wired(model);
     if (options->graph == PITH_GRAPH_DENSE) {
@@ -80,7 +82,7 @@ pith_status wiring_apply(Model *model, const pith_wiring_options *options, uint6
     }
     if (options->graph == PITH_GRAPH_CORE_PERIPHERY)
         TRY(draw_graph(model, options, seed));
-    else if (names_draw(options) || (was_dense && names_details(options)))
+    else if (names_draw(options) || (was_dense && names_use(options)))
         return FAIL(PITH_BAD_OPTION, "the wiring options have no graph to apply to; add --graph");
     if (!is_wired(model))
         return PITH_OK;
@@ -101,45 +103,11 @@ pith_status wiring_apply(Model *model, const pith_wiring_options *options, uint6
     return PITH_OK;
 }
 
-/* Each node takes P / n patches, and the P mod n nodes of highest degree one more. */
-static pith_status deal_patches(Arena *arena, const Graph *graph, int patches, int *node_of_patch) {
-    float *degrees;
-    int *by_degree, *sizes;
-    TRY_NEW(arena, degrees, graph->nodes);
-    TRY_NEW(arena, by_degree, graph->nodes);
-    TRY_NEW(arena, sizes, graph->nodes);
-    for (int node = 0; node < graph->nodes; node++)
-        degrees[node] = (float)graph_degree(graph, node);
-    rank_descending(degrees, graph->nodes, by_degree);
-    for (int i = 0; i < graph->nodes; i++)
-        sizes[by_degree[i]] = patches / graph->nodes + (i < patches % graph->nodes);
-    for (int node = 0; node < graph->nodes; node++)
-        for (int i = 0; i < sizes[node]; i++)
-            *node_of_patch++ = node;
-    return PITH_OK;
-}
-
-pith_status wiring_mask(Arena *arena, const Model *model, TokenMask *mask) {
-    *mask = (TokenMask){.connection_ratio = 1};
-    if (!is_wired(model))
-        return PITH_OK;
-    const Graph *graph = &model->wiring.graph;
-    int patches = model_patches(model), tokens = patches + 1, *node_of_patch;
-    size_t words = (size_t)mask_words(tokens), ones = 0;
-    TRY_NEW(arena, node_of_patch, patches);
-    TRY(deal_patches(arena, graph, patches, node_of_patch));
-    TRY_NEW(arena, mask->bits, (size_t)tokens * words);
-    mask->bytes = (size_t)tokens * words * sizeof *mask->bits;
-
-    for (int query = 0; query < tokens; query++)
-        for (int key = 0; key < tokens; key++)
-            if (query == 0 || key == 0 ||
-                graph_joined(graph, node_of_patch[query - 1], node_of_patch[key - 1])) {
-                mask->bits[(size_t)query * words + (size_t)key / 32] |= 1U << key % 32;
-                ones++;
-            }
-    for (int patch = 0; patch < patches; patch++)
-        mask->core_patches += node_of_patch[patch] < graph->core;
-    mask->connection_ratio = (double)ones / tokens / tokens;
+pith_status wiring_apply(Model *model, const pith_wiring_options *options, uint64_t seed) {
+    TRY(apply_graph(model, options, seed));
+    TRY(folding_apply(model, options));
+    if (is_folded(model) && is_wired(model) && !assigns_by(model, PITH_ASSIGN_ATTENTION))
+        return FAIL(PITH_BAD_OPTION, "folding ranks each image's patches by attention; give "
+                                     "--assign attention, --graph dense or --speedup 1");
     return PITH_OK;
 }

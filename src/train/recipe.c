@@ -48,15 +48,24 @@ static void wire_as_published(pith_wiring_options *wiring) {
     default_to(&wiring->dense_blocks, wiring->assign == PITH_ASSIGN_ATTENTION);
 }
 
+/* A new model is folded, unless its options ask for the paper's unfolded one. */
+static void fold_or_mask(pith_wiring_options *wiring) {
+    if (wiring_names_details(wiring) || wiring->speedup == 1)
+        wiring->graph = PITH_GRAPH_CORE_PERIPHERY;
+    else if (wiring->speedup == 0 && !wiring->folds)
+        *wiring = (pith_wiring_options){PITH_GRAPH_DENSE, .speedup = PITH_USUAL_SPEEDUP};
+}
+
 pith_status recipe_choose_model(pith_train_options *options, bool is_own) {
     pith_model_options *model = &options->model;
     if (!model->from && !model->arch)
         model->from = PITH_DEFAULT_CHECKPOINT;
     if (options->head_only && model->arch)
         return FAIL(PITH_BAD_OPTION, "--head-only needs trained features; give --from, not --arch");
-    if (model->wiring.graph == PITH_GRAPH_DEFAULT &&
-        (!is_own || options->recipe == PITH_RECIPE_PAPER))
+    if (model->wiring.graph == PITH_GRAPH_DEFAULT && options->recipe == PITH_RECIPE_PAPER)
         model->wiring.graph = PITH_GRAPH_CORE_PERIPHERY;
+    if (model->wiring.graph == PITH_GRAPH_DEFAULT && !is_own)
+        fold_or_mask(&model->wiring);
     if (options->recipe == PITH_RECIPE_PAPER && model->wiring.graph != PITH_GRAPH_DENSE)
         wire_as_published(&model->wiring);
     return PITH_OK;
@@ -90,6 +99,8 @@ pith_status recipe_choose_training(pith_train_options *options, const Model *mod
         bool delicate = recipe == &fine_tuning && model->shape.layer_scale;
         options->learning_rate = recipe->learning_rate * (delicate ? self_supervised_share : 1);
     }
+    if (options->model.wiring.speedup == PITH_USUAL_SPEEDUP)
+        options->model.wiring.speedup = folding_usual_speedup(model);
     if (is_wired(model)) { /* so that the run's record has them */
         pith_wiring_options *wiring = &options->model.wiring;
         wiring->mask = model->wiring.mask;

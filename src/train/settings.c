@@ -38,6 +38,8 @@ static const Field fields[] = {
     {"group-pattern", FIELD_TEXT, AT(reading.group_pattern)},
     {"label-map", FIELD_TEXT, AT(reading.label_map)},
     {"crop", FIELD_CHOICE, AT(crop), crops},
+    {"speedup", FIELD_REAL, AT(model.wiring.speedup)},
+    {"folds", FIELD_TEXT, AT(model.wiring.folds)},
     {"val", FIELD_OPTIONAL, AT(val.fraction)},
     {"val-path", FIELD_TEXT, AT(val.path)},
     {"test", FIELD_OPTIONAL, AT(test.fraction)},

@@ -140,19 +140,23 @@ static void timm_checkpoints_load(void **state) {
     assert_from("pos_embed", 16, "pos_embed");
 }
 
-static void a_head_that_pools_patches_is_left_out(void **state) {
+static void a_head_may_pool_the_patches(void **state) {
     assert_ok(load(TIMM_CONFIG("vit_tiny_patch16_224", ",'global_pool':'avg'"), NULL,
                    TIMM_BODY "pos_embed:1,5,16 fc_norm=16 head=3,16 "));
-    assert_int_equal(model.classes, 0);
+    assert_true(model.classes == 3 && model.shape.pooling == POOLING_MEAN);
     assert_from("norm.bias", 0, "fc_norm.bias");
+
+    assert_ok(load(TIMM_CONFIG("vit_tiny_patch16_224", ",'global_pool':'max'"), NULL,
+                   TIMM_BODY "pos_embed:1,5,16 fc_norm=16 head=3,16 "));
+    assert_int_equal(model.classes, 0);
     assert_non_null(strstr(notices, "head is left out"));
 
     assert_ok(load(
         TRANSFORMERS_CONFIG("dinov2", ",'architectures':['Dinov2ForImageClassification']"), "{}",
         OUTER("dinov2.") ATTENTION_5("dinov2.encoder.layer.0.")
             DINOV2_REST("dinov2.encoder.layer.0.") "classifier=2,32 "));
-    assert_int_equal(model.classes, 0);
-    assert_non_null(strstr(notices, "head is left out"));
+    assert_true(model.classes == 2 && model_features(&model) == 32);
+    assert_from("head.weight", 63, "classifier.weight");
 }
 
 static void transformers_checkpoints_load(void **state) {
@@ -245,7 +249,7 @@ static void a_wrong_place_is_explained(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(timm_checkpoints_load),
-        cmocka_unit_test(a_head_that_pools_patches_is_left_out),
+        cmocka_unit_test(a_head_may_pool_the_patches),
         cmocka_unit_test(transformers_checkpoints_load),
         cmocka_unit_test(other_networks_are_refused_by_name),
         cmocka_unit_test(a_wrong_tensor_is_named_as_its_file_names_it),

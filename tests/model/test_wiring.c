@@ -1,3 +1,4 @@
+#include "model/mask.h"
 #include "model/wiring.h"
 #include "ops/op.h"
 #include "support/check.h"

@@ -1,0 +1,170 @@
+#include "model/folding.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/numbers.h"
+
+/* A derived schedule folds in the first block, and then after each sixth of the depth. The k-th
+ * fold keeps r^(k^steepness) of the patches: little at first, while a token is still one place in
+ * the image, and more once attention has mixed them. */
+enum { FOLDS = 5, NODES_PER_CORE_NODE = 4, FEWEST_NODES = 4 };
+static const double steepness = 1.3;
+
+/* Products and attention work on tiles of this many tokens. */
+enum { TILE = 16 };
+
+/* The time that folding does not save, as a share of the unfolded model's multiply-adds: cutting
+ * patches, the optimiser, the folds themselves, and products that are too small to be efficient. */
+static const double fixed_cost = 0.06;
+
+static int nodes_of(Fold fold) {
+    return fold.core + fold.periphery;
+}
+
+static int tokens_in(const Folding *folding, int patches, int block) {
+    for (int i = 0; i < folding->count && folding->folds[i].block < block; i++)
+        patches = nodes_of(folding->folds[i]);
+    return patches + 1;
+}
+
+int tokens_at(const Model *model, int block) {
+    return tokens_in(&model->folding, model_patches(model), block);
+}
+
+static double multiply_adds(const Model *model, const Folding *folding) {
+    const VitShape *shape = &model->shape;
+    const int patches = model_patches(model);
+    double per_feature = 3.0 * patches * shape->patch * shape->patch;
+    for (int block = 0; block < shape->depth; block++) {
+        const bool class_only = block == shape->depth - 1 && shape->pooling == POOLING_CLASS;
+        const double in = tokens_in(folding, patches, block);
+        const double out = class_only ? 1 : tokens_in(folding, patches, block + 1);
+        per_feature += in * (3.0 * shape->width + 2 * (class_only ? 1 : in)) +
+                       out * (shape->width + 2.0 * shape->hidden);
+    }
+    return per_feature * shape->width;
+}
+
+static double speedup_of(const Model *model, const Folding *folding) {
+    const double share = multiply_adds(model, folding) / multiply_adds(model, &(Folding){0});
+    return (1 + fixed_cost) / (share + fixed_cost);
+}
+
+double folding_speedup(const Model *model) {
+    return speedup_of(model, &model->folding);
+}
+
+/* Leaves out a fold that would save nothing. */
+static void add_fold(Folding *folding, int patches, int block, int nodes, double core_share) {
+    const bool is_later = !folding->count || block > folding->folds[folding->count - 1].block;
+    const int core = MIN((int)lround(nodes * core_share), nodes - 1);
+    if (is_later && nodes < tokens_in(folding, patches, block) - 1)
+        folding->folds[folding->count++] = (Fold){block, core, nodes - core};
+}
+
+static Folding schedule_for(const Model *model, double ratio) {
+    const int patches = model_patches(model), depth = model->shape.depth;
+    Folding folding = {0};
+    for (int k = 0; k < FOLDS; k++) {
+        const double tokens = 1 + patches * pow(ratio, pow(k + 1, steepness));
+        const int unit = tokens > 2 * TILE && patches > 8 * TILE ? TILE : 1;
+        add_fold(&folding, patches, MIN(k * depth / (FOLDS + 1), depth - 2),
+                 MAX(FEWEST_NODES, (int)lround(tokens / unit) * unit - 1),
+                 1.0 / NODES_PER_CORE_NODE);
+    }
+    return folding;
+}
+
+static double most_speedup(const Model *model) {
+    if (model->shape.depth == 1)
+        return 1;
+    const Folding hardest = schedule_for(model, 0);
+    return floor(10 * speedup_of(model, &hardest)) / 10;
+}
+
+/* The more patches an image has, the more of them are alike: 2 for 196 of them, and 3 for 784. */
+double folding_usual_speedup(const Model *model) {
+    const double wanted = 2 * pow(model_patches(model) / 196.0, log(1.5) / log(4));
+    return fmin(fmax(1, round(10 * wanted) / 10), most_speedup(model));
+}
+
+/* The gentlest schedule that is fast enough. */
+static pith_status derive(Model *model, double speedup) {
+    const double most = most_speedup(model);
+    if (!(speedup >= 1 && speedup <= most))
+        return FAIL(PITH_BAD_OPTION, "--speedup %g: for this model at this size, give 1 to %g",
+                    speedup, most);
+    double enough = 0, too_slow = 1;
+    for (int halving = 0; halving < 30; halving++) {
+        const double ratio = (enough + too_slow) / 2;
+        const Folding folding = schedule_for(model, ratio);
+        *(speedup_of(model, &folding) >= speedup ? &enough : &too_slow) = ratio;
+    }
+    model->folding = speedup > 1 ? schedule_for(model, enough) : (Folding){0};
+    return PITH_OK;
+}
+
+pith_status folding_apply(Model *model, const pith_wiring_options *options) {
+    if (options->speedup != 0 && options->folds)
+        return FAIL(PITH_BAD_OPTION, "give either --speedup or --folds");
+    if (options->folds)
+        return folding_parse(options->folds, model_patches(model), model->shape.depth,
+                             &model->folding);
+    if (options->speedup == PITH_USUAL_SPEEDUP)
+        return derive(model, folding_usual_speedup(model));
+    if (options->speedup != 0)
+        return derive(model, options->speedup);
+    if (options->graph != PITH_GRAPH_DEFAULT)
+        model->folding = (Folding){0};
+    return PITH_OK;
+}
+
+pith_status folding_parse(const char *text, int patches, int depth, Folding *folding) {
+    *folding = (Folding){0};
+    for (const char *next = text;; next++) {
+        char digits[3][6];
+        int length = 0;
+        sscanf(next, "%5[0-9]:%5[0-9]+%5[0-9]%n", digits[0], digits[1], digits[2], &length);
+        next += length;
+        if (length == 0 || (*next && *next != ','))
+            return FAIL(
+                PITH_BAD_OPTION,
+                "--folds %s: give BLOCK:CORE+PERIPHERY for each fold, as in 0:40+119,4:16+47",
+                text);
+        const Fold fold = {(int)strtol(digits[0], NULL, 10), (int)strtol(digits[1], NULL, 10),
+                           (int)strtol(digits[2], NULL, 10)};
+        const int earliest = folding->count ? folding->folds[folding->count - 1].block + 1 : 0;
+        if (fold.block < earliest || fold.block > depth - 2)
+            return FAIL(PITH_BAD_OPTION, "--folds %s: the blocks must rise, from 0 to at most %d",
+                        text, depth - 2);
+        const int before = tokens_in(folding, patches, fold.block) - 1;
+        if (fold.periphery < 1 || nodes_of(fold) >= before)
+            return FAIL(PITH_BAD_OPTION,
+                        "--folds %s: block %d needs a periphery, and fewer nodes than the %d "
+                        "tokens that it folds",
+                        text, fold.block, before);
+        folding->folds[folding->count++] = fold;
+        if (!*next)
+            return PITH_OK;
+    }
+}
+
+const char *folding_text(Arena *arena, const Folding *folding) {
+    const char *text = "";
+    for (const Fold *fold = folding->folds; text && fold < folding->folds + folding->count; fold++)
+        text = arena_format(arena, "%s%s%d:%d+%d", text, *text ? "," : "", fold->block, fold->core,
+                            fold->periphery);
+    return text;
+}
+
+void folding_resize(Model *model, int patches) {
+    const Folding was = model->folding;
+    const int now = model_patches(model);
+    model->folding = (Folding){0};
+    for (const Fold *fold = was.folds; fold < was.folds + was.count; fold++)
+        add_fold(&model->folding, now, fold->block,
+                 MAX(1, (int)lround((double)nodes_of(*fold) * now / patches)),
+                 (double)fold->core / nodes_of(*fold));
+}
