@@ -2,12 +2,6 @@
 
 #include "ops/passes.h"
 
-/* Where a filter's `tap`th weight reads, from the position's own corner. */
-static int tap_offset(const Convolution *c, int tap) {
-    const int x = tap % c->side, y = tap / c->side % c->side, channel = tap / c->side / c->side;
-    return (y * c->width + x) * c->inputs + channel;
-}
-
 /* The largest of a window's four sums. `winner` gets the corner of the first that reaches it. */
 static double pool(const Op *op, const float *image, int window, int output, int *winner) {
     const Convolution c = convolution_of(op);

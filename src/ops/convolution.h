@@ -30,17 +30,23 @@ static inline Convolution convolution_of(const Op *op) {
 }
 
 /* Where, in one image's input, a window's first position reads from. */
-static inline int window_corner(const Convolution *c, int window) {
+SHARED_INLINE int window_corner(const Convolution *c, int window) {
     return 2 * (window / c->across * c->width + window % c->across) * c->inputs;
 }
 
 /* How far from that its other positions read; they are numbered 0 to 3, row by row. */
-static inline int position_offset(const Convolution *c, int position) {
+SHARED_INLINE int position_offset(const Convolution *c, int position) {
     return (position / 2 * c->width + position % 2) * c->inputs;
 }
 
+/* Where a filter's `tap`th weight reads, from the position's own corner. */
+SHARED_INLINE int tap_offset(const Convolution *c, int tap) {
+    const int x = tap % c->side, y = tap / c->side % c->side, channel = tap / c->side / c->side;
+    return (y * c->width + x) * c->inputs + channel;
+}
+
 /* Where a pixel's channel lies in one image's planes, flattened or not. */
-static inline int plane_index(const Tensor *planes, int pixels, int pixel, int channel) {
+SHARED_INLINE int plane_index(const Tensor *planes, int pixels, int pixel, int channel) {
     return planes->tokens == 1 ? channel * pixels + pixel : pixel * planes->width + channel;
 }
 

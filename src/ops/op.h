@@ -14,6 +14,13 @@
 
 #include "base/element.h"
 
+/* For a function that a GPU's kernels call too. */
+#ifdef __CUDACC__
+#define SHARED_INLINE static inline __host__ __device__
+#else
+#define SHARED_INLINE static inline
+#endif
+
 /* [images, tokens, width], dense, in the back end's memory. */
 typedef struct {
     ElementType type;
@@ -174,12 +181,12 @@ static inline bool mask_joins(const uint32_t *bits, int tokens, int query, int k
 #define DIRECTION_EPSILON 1e-12F
 
 /* Pillow's rule, which leaves a grey pixel as it is. */
-static inline uint32_t grey_level(const uint8_t *rgb) {
+SHARED_INLINE uint32_t grey_level(const uint8_t *rgb) {
     return (rgb[0] * 19595U + rgb[1] * 38470U + rgb[2] * 7471U + 0x8000) >> 16;
 }
 
 /* A function of the image's key and the element's index, by MurmurHash3's finaliser. */
-static inline bool dropout_drops(uint32_t key, uint32_t index, float rate) {
+SHARED_INLINE bool dropout_drops(uint32_t key, uint32_t index, float rate) {
     uint32_t bits = key + index * 0x9E3779B9U;
     bits = (bits ^ bits >> 16) * 0x85EBCA6BU;
     bits = (bits ^ bits >> 13) * 0xC2B2AE35U;
