@@ -151,6 +151,12 @@ static pith_status load(Loader *loader, int height, int width, Model *model) {
         folding_resize(model, model_patches(&stored));
     TRY(open_weights(loader));
     TRY(source_read_weights(&loader->file, &loader->layout, loader->leaves_matrices, model));
+    if (loader->leaves_matrices && loader->layout.unnamed_imagenet_classes)
+        monitor_notice(source->monitor,
+                       "%s: it names no classes, so answers are indices, from 0, most likely of "
+                       "ImageNet-1k; for names, use google/vit-base-patch16-224, or list them as "
+                       "\"label_names\" in " CONFIG_FILE,
+                       source->name);
     if (loader->layout.unknown_pooling)
         monitor_notice(source->monitor,
                        "%s: Pith does not pool patches as it does; "

@@ -30,6 +30,7 @@ typedef struct {
     int height, width;      /* in pixels, of the input that the positions are for */
     bool no_class_position; /* the class token's own value includes it */
     bool no_qkv_bias;
+    bool unnamed_imagenet_classes;
     bool unknown_pooling; /* so its head is of no use */
 } Layout;
 

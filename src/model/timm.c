@@ -7,6 +7,8 @@
 #include "base/numbers.h"
 #include "model/source.h"
 
+enum { IMAGENET_CLASSES = 1000 };
+
 static const struct {
     const char *name;
     int width, depth, heads;
@@ -137,7 +139,7 @@ static pith_status read_head(const Source *source, const json_t *config, const j
         layout->unknown_pooling = strcmp(pool, "token") != 0;
     if (layout->unknown_pooling)
         return PITH_OK;
-    int classes = 1000;
+    int classes = IMAGENET_CLASSES;
     TRY(source_integer(source, pretrained, "num_classes", &classes));
     TRY(source_integer(source, config, "num_classes", &classes));
     TRY(source_integer(source, arguments, "num_classes", &classes));
@@ -146,6 +148,7 @@ static pith_status read_head(const Source *source, const json_t *config, const j
         names = json_object_get(pretrained, "label_names");
     if (!names)
         names = json_object_get(pretrained, "labels");
+    layout->unnamed_imagenet_classes = !names && classes == IMAGENET_CLASSES; /* as timm guesses */
     return source_name_classes(names, classes, model);
 }
 

@@ -119,6 +119,16 @@ static void assert_from(const char *ours, int index, const char *theirs) {
     assert_near(values_of(ours)[index], mark(theirs), 0);
 }
 
+static void a_head_that_answers_with_imagenet_indices_says_so(void **state) {
+    assert_ok(load("{'architecture':'vit_tiny_patch16_224','model_args':{'img_size':4,"
+                   "'patch_size':2,'embed_dim':16,'depth':1,'num_heads':1}}",
+                   NULL, TIMM_BODY "pos_embed:1,5,16 norm=16 head=1000,16 "));
+    assert_string_equal(notices, ""); /* training replaces the head */
+    model_free(&model);
+    assert_ok(model_load_to_run(folder, 0, 0, &(pith_monitor){.notice = keep_notice}, &model));
+    assert_non_null(strstr(notices, "ImageNet-1k"));
+}
+
 static void timm_checkpoints_load(void **state) {
     assert_ok(load(PLAIN, NULL, TIMM));
     for (int i = 0; i < model.weights.count; i++)
@@ -249,6 +259,7 @@ static void a_wrong_place_is_explained(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(timm_checkpoints_load),
+        cmocka_unit_test(a_head_that_answers_with_imagenet_indices_says_so),
         cmocka_unit_test(a_head_may_pool_the_patches),
         cmocka_unit_test(transformers_checkpoints_load),
         cmocka_unit_test(other_networks_are_refused_by_name),
