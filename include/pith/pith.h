@@ -4,6 +4,8 @@
 
 #include "pith/bench.h"
 #include "pith/cluster.h"
+#include "pith/hcore.h"
+#include "pith/hypercore.h"
 #include "pith/model.h"
 #include "pith/options.h"
 #include "pith/status.h"
