@@ -69,6 +69,7 @@ static float mark(const char *name) {
 
 static void write_tensors(const char *list) {
     Arena arena = {0};
+    enum { MOST_VALUES = 16000 };
     StoredTensor tensors[64] = {0};
     size_t count = 0;
     for (char *at = (char *)list; *at; at++) {
@@ -86,8 +87,8 @@ static void write_tensors(const char *list) {
                                .shape = {tensor->shape[0]}};
     }
     for (size_t i = 0; i < count; i++) {
-        float *values = arena_allocate(&arena, 1024, sizeof *values);
-        for (int k = 0; k < 1024; k++)
+        float *values = arena_allocate(&arena, MOST_VALUES, sizeof *values);
+        for (int k = 0; k < MOST_VALUES; k++)
             values[k] = mark(tensors[i].name);
         tensors[i].data = values;
     }
@@ -120,7 +121,7 @@ static void assert_from(const char *ours, int index, const char *theirs) {
 }
 
 static void a_head_that_answers_with_imagenet_indices_says_so(void **state) {
-    assert_ok(load("{'architecture':'vit_tiny_patch16_224','model_args':{'img_size':4,"
+    assert_ok(load("{'architecture':'vit_tiny_patch16_224','input_size':[3,4,4],'model_args':{"
                    "'patch_size':2,'embed_dim':16,'depth':1,'num_heads':1}}",
                    NULL, TIMM_BODY "pos_embed:1,5,16 norm=16 head=1000,16 "));
     assert_string_equal(notices, ""); /* training replaces the head */
