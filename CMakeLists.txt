@@ -45,6 +45,7 @@ target_link_libraries(pith_library
 list(APPEND CMAKE_BUILD_RPATH $ORIGIN ${CMAKE_BINARY_DIR})
 
 include(src/base/mpi/build.cmake)
+include(src/io/decode/build.cmake)
 include(src/backend/cpu/build.cmake)
 include(src/backend/cuda/build.cmake)
 include(cli/build.cmake)
