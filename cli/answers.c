@@ -29,12 +29,16 @@ void answers_print(void *user, const pith_answer *answer) {
     } else if (shared.json) {
         json_t *line = json_pack("{so}", "file", text_json(answer->file));
         line = with_class(line, &answers->model, answer, 0);
+        if (answer->fold)
+            line = with_field(line, "fold", json_integer(answer->fold));
         print_json(answers->add_fields(line, &answers->model, answer));
     } else {
         result_begin();
         print_text(stdout, answer->file);
         fputs(": ", stdout);
         print_class(&answers->model, answer, 0);
+        if (answer->fold)
+            printf(" by fold %d", answer->fold);
         answers->print_more(&answers->model, answer);
         putchar('\n');
         result_end();

@@ -27,7 +27,7 @@ typedef struct {
     int count;
 } Words;
 
-enum { MAX_GROUPS = 8 };
+enum { MAX_GROUPS = 12 };
 
 typedef struct {
     const char *name;

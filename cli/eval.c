@@ -4,18 +4,25 @@
 #include "console.h"
 #include "scores.h"
 #include "shared.h"
+#include "study.h"
 #include "values.h"
 
-static bool all;
+static pith_eval_options eval;
 
 static const Option OPTIONS[] = {
-    {"--all", NULL, read_flag, &all, "keep the images that the model was trained or chosen on"},
+    {"--all", NULL, read_flag, &eval.all,
+     "keep the images that the model was trained or chosen on"},
+    {"--predictions", "FILE.csv", read_text, &eval.predictions,
+     "write each image's answer and probabilities"},
     {0},
 };
 
 static int evaluate(pith_model *model, Words data) {
     pith_scores scores;
-    pith_status status = pith_evaluate(model, data.list[0], all, &scores);
+    eval.data = data.list[0];
+    eval.reading = shared.reading;
+    eval.scoring = scoring;
+    pith_status status = pith_evaluate(model, &eval, &scores);
     if (status != PITH_OK)
         return complain_of(status);
     const char *const *names = pith_model_describe(model).class_names;
@@ -41,10 +48,12 @@ const Command EVAL = {
     .most_operands = 2,
     .summary = "Score a model on labelled images",
     .description =
-        "DATA is a folder of class folders, or of MNIST's IDX files. Its test/ is taken if it has\n"
-        "one, and else all of it. Classes are matched to the model's by name.\n",
+        "DATA is as in train. Its test/ is taken if it has one, and else all of it. Classes are\n"
+        "matched to the model's by name. After train --cv, each image of that study is scored by\n"
+        "the fold that did not see it.\n",
     .examples = "  pith eval run photos/\n"
-                "  pith eval run other-clinic/ --json\n",
-    .groups = {&(const OptionGroup){"Data", OPTIONS}, &WIRING_OPTIONS, &GENERAL_OPTIONS},
+                "  pith eval run other-clinic.csv --by patient --predictions answers.csv\n",
+    .groups = {&(const OptionGroup){"Data", OPTIONS}, &READING_OPTIONS, &SCORING_OPTIONS,
+               &WIRING_OPTIONS, &GENERAL_OPTIONS},
     .run = run,
 };

@@ -2,7 +2,9 @@
 #include <limits.h>
 
 #include "answers.h"
+#include "console.h"
 #include "shared.h"
+#include "study.h"
 #include "text.h"
 #include "values.h"
 
@@ -13,14 +15,24 @@ static const Option OPTIONS[] = {
     {0},
 };
 
+static json_t *integers_json(const int *numbers, int count) {
+    json_t *list = json_array();
+    for (int i = 0; i < count; i++)
+        list = with_item(list, json_integer(numbers[i]));
+    return list;
+}
+
 static json_t *add_fields(json_t *line, const pith_model_info *model, const pith_answer *answer) {
-    json_t *core = json_array();
-    for (int i = 0; i < answer->core_count; i++)
-        core = with_item(core, json_integer(answer->core[i]));
     int rows = model->grid_rows, columns = model->grid_columns;
     line = with_field(line, "grid", json_pack("[ii]", rows, columns));
     line = with_field(line, "importance", floats_json(answer->importance, rows * columns));
-    line = with_field(line, "core", core);
+    line = with_field(line, "core", integers_json(answer->core, answer->core_count));
+    if (answer->coreness)
+        line = with_field(line, "coreness", integers_json(answer->coreness, rows * columns));
+    if (answer->localisation) {
+        line = with_field(line, "hit", json_boolean(answer->localisation->pointing));
+        line = with_field(line, "overlap", number_json(answer->localisation->iou));
+    }
     return with_field(line, "overlay", text_json(answer->overlay));
 }
 
@@ -30,6 +42,8 @@ static void print_more(const pith_model_info *model, const pith_answer *answer) 
         importance += answer->importance[answer->core[i]];
     printf("\n  %d of %d patches are core, with %.0f%% of the importance", answer->core_count,
            model->grid_rows * model->grid_columns, 100 * importance);
+    if (answer->localisation)
+        printf("; the first %s the truth", answer->localisation->pointing ? "touches" : "misses");
     if (answer->overlay) {
         fputs(": ", stdout);
         print_text(stdout, answer->overlay);
@@ -38,8 +52,18 @@ static void print_more(const pith_model_info *model, const pith_answer *answer) 
 
 static int explain(pith_model *model, Words paths) {
     Answers answers = {pith_model_describe(model), add_fields, print_more, false};
+    pith_explanation_scores scores;
     pith_status status =
-        pith_explain_files(model, paths.list, (size_t)paths.count, out, answers_print, &answers);
+        pith_explain_files(model, paths.list, (size_t)paths.count,
+                           &(pith_explain_options){out, checks}, answers_print, &answers, &scores);
+    if (status == PITH_OK && (checks.truth || checks.faithfulness)) {
+        result_begin();
+        if (shared.json)
+            print_json(with_explanation_scores(
+                json_pack("{sI}", "images", (json_int_t)scores.images), &scores));
+        else
+            print_explanation_scores(&scores);
+    }
     return answers_exit_status(&answers, status);
 }
 
@@ -54,11 +78,13 @@ const Command EXPLAIN = {
     .most_operands = INT_MAX,
     .summary = "Draw the patches behind each answer",
     .description =
-        "Ranks each image's patches on its own, whatever the model's --assign, and writes the\n"
-        "image with its core outlined and its periphery dimmed. MODEL and PATH are as in "
-        "predict.\n",
+        "Ranks each image's patches on its own, whatever the model's --assign, and draws the\n"
+        "image, its core patches and the truth side by side. MODEL and PATH are as in predict.\n"
+        "After train --cv, each image of that study is explained by the fold that did not see "
+        "it.\n",
     .examples = "  pith explain run scan.png\n"
-                "  pith explain run photos/ --out overlays --json\n",
-    .groups = {&(const OptionGroup){"Output", OPTIONS}, &WIRING_OPTIONS, &GENERAL_OPTIONS},
+                "  pith explain run scans/ --truth masks/ --faithfulness\n",
+    .groups = {&(const OptionGroup){"Output", OPTIONS}, &CHECK_OPTIONS, &WIRING_OPTIONS,
+               &GENERAL_OPTIONS},
     .run = run,
 };

@@ -6,6 +6,7 @@
 #include "console.h"
 #include "scores.h"
 #include "shared.h"
+#include "study.h"
 #include "text.h"
 #include "values.h"
 
@@ -25,6 +26,7 @@ static const Option DATA[] = {
     {"--val", "FRACTION|PATH", read_holdout, &train.val,
      "validation images (default: val/, or a part of the rest)"},
     {"--test", "FRACTION|PATH", read_holdout, &train.test, "test images (default: test/, or none)"},
+    {"--cv", "K", read_count, &train.folds, "first cross-validate over K folds, split by patient"},
     {"--limit", "N", read_large_count, &train.limit, "use at most N images of each split"},
     {"--augment", "none|light|crops|gentle", read_choice, &train.augment,
      "a light crop (default); ImageNet's; or 90% and a mirror"},
@@ -50,8 +52,13 @@ static const Option RECIPE[] = {
     {0},
 };
 
+static int current_fold; /* 0: the model itself */
+static bool headed;
+
 static json_t *epoch_json(const pith_epoch *epoch) {
     json_t *line = with_field(json_object(), "epoch", json_integer(epoch->epoch));
+    if (current_fold)
+        line = with_field(line, "fold", json_integer(current_fold));
     line = with_field(line, "loss", number_json(epoch->loss));
     line = with_field(line, "val_accuracy", number_json(epoch->val_accuracy));
     line = with_field(line, "val_balanced_accuracy", number_json(epoch->val_balanced_accuracy));
@@ -70,7 +77,6 @@ static void print_cell(double value, int width, int decimals, const char *unit) 
 }
 
 static void print_epoch(const pith_epoch *epoch) {
-    static bool headed;
     result_begin();
     if (!headed)
         printf("%sepoch     loss  val loss  val accuracy  images/s     time%s\n",
@@ -99,6 +105,19 @@ static void on_epoch(void *user, const pith_epoch *epoch) {
         print_json(epoch_json(epoch));
 }
 
+static void on_fold(void *user, int fold, int folds) {
+    current_fold = fold;
+    headed = false;
+    if (shared.json)
+        return;
+    result_begin();
+    if (fold)
+        printf("%sFold %d of %d\n", fold > 1 ? "\n" : "", fold, folds);
+    else
+        puts("\nThe model for new images, on all folds");
+    result_end();
+}
+
 static json_t *accuracy_json(const pith_scores *scores) {
     return number_json(scores->images > 0 ? scores->accuracy : NAN);
 }
@@ -106,15 +125,40 @@ static json_t *accuracy_json(const pith_scores *scores) {
 static json_t *result_json(const pith_train_result *result) {
     json_t *line = with_field(json_object(), "model", text_json(train.out));
     line = with_field(line, "val_accuracy", accuracy_json(&result->val));
-    line = with_field(line, "test_accuracy", accuracy_json(&result->test));
-    line = with_field(
-        line, "test_accuracy_ci",
-        interval_json(result->test.images > 0 ? result->test.accuracy_ci : PITH_NO_INTERVAL));
+    const pith_scores *test = result->test.images > 0 ? &result->test : &result->cv;
+    line = with_field(line, "test_accuracy", accuracy_json(test));
+    line = with_field(line, "test_accuracy_ci",
+                      interval_json(test->images > 0 ? test->accuracy_ci : PITH_NO_INTERVAL));
+    const char *const *names = (const char *const *)result->class_names;
+    line = with_field(line, "cv", scores_json(&result->cv, names));
+    line = with_field(line, "test", scores_json(&result->test, names));
+    line = with_explanation_scores(line, &result->explanations);
     line = with_field(line, "connection_ratio", number_json(result->connection_ratio));
     line = with_field(line, "seconds", number_json(result->seconds));
     line = with_field(line, "epochs", json_integer(result->epochs));
     line = with_field(line, "best_epoch", json_integer(result->best_epoch));
     return with_field(line, "finished", json_boolean(result->finished));
+}
+
+static void print_scores(const pith_train_result *result) {
+    const pith_scores *scores = pith_train_scores(result);
+    if (scores->images == 0) {
+        puts("No images were held out, so the accuracy is unknown.");
+        return;
+    }
+    print_accuracy(scores == &result->cv     ? "Cross-validation"
+                   : scores == &result->test ? "Test accuracy"
+                                             : "Validation accuracy",
+                   scores);
+    print_classes(scores, (const char *const *)result->class_names);
+    print_explanation_scores(&result->explanations);
+    if (scores == &result->cv && result->test.images > 0) {
+        putchar('\n');
+        print_accuracy("Test accuracy", &result->test);
+    }
+    if (scores == &result->val)
+        puts("\nThese images chose the epoch, so they flatter it. --cv 5 or --test 0.2 gives a "
+             "fair figure.");
 }
 
 static void print_result(const pith_train_result *result) {
@@ -127,17 +171,7 @@ static void print_result(const pith_train_result *result) {
         fputs("\nKept the head fitted on frozen features, after ", stdout);
     print_duration(stdout, result->seconds);
     printf(". Connection ratio %.1f%%.\n\n", 100 * result->connection_ratio);
-    bool tested = result->test.images > 0;
-    const pith_scores *scores = tested ? &result->test : &result->val;
-    if (scores->images > 0) {
-        print_accuracy(tested ? "Test accuracy" : "Validation accuracy", scores);
-        print_classes(scores, (const char *const *)result->class_names);
-    }
-    if (scores->images == 0)
-        puts("No images were held out, so the accuracy is unknown.");
-    else if (!tested)
-        puts(
-            "\nThese images chose the epoch, so they flatter it. --test 0.2 holds out a test set.");
+    print_scores(result);
     fputs("\nReport:  ", stdout);
     print_text(stdout, train.out);
     printf("%sreport.html\nNext:    pith predict", strrchr(train.out, '\0')[-1] == '/' ? "" : "/");
@@ -177,7 +211,10 @@ static int run(Words operands, Words line) {
     train.model = shared.model;
     train.reading = shared.reading;
     train.batch = shared.batch;
+    train.scoring = scoring;
+    train.checks = checks;
     train.on_epoch = on_epoch;
+    train.on_fold = on_fold;
     pith_train_result result;
     pith_status status = pith_train(&train, &shared.runtime, &result);
     free(command);
@@ -189,7 +226,7 @@ static int run(Words operands, Words line) {
         return complain_of(status);
     if (shared.json)
         print_json(result_json(&result));
-    else
+    else if (result.has_model)
         print_result(&result);
     if (!result.finished)
         print_how_to_resume("The time limit ended the run", line);
@@ -212,9 +249,10 @@ const Command TRAIN = {
     .examples = "  pith train photos/ --out run\n"
                 "  pith train labels.csv --images dicom/ --crop foreground --size 448x224\n"
                 "  pith train scans/ --test 0.2 --graph 100,50 --epochs 10 --time-limit 30m\n"
+                "  pith train scans/ --cv 5 --truth masks/\n"
                 "  pith train scans/ --resume\n",
     .groups = {&(const OptionGroup){"Run", RUN}, &(const OptionGroup){"Data", DATA},
-               &READING_OPTIONS, &SOURCE_OPTIONS,
+               &READING_OPTIONS, &SCORING_OPTIONS, &CHECK_OPTIONS, &SOURCE_OPTIONS,
                &(const OptionGroup){"Recipe (it sets whatever is not given)", RECIPE},
                &WIRING_OPTIONS, &GENERAL_OPTIONS},
     .spreads = true,

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#include "pith/data.h"
 #include "pith/options.h"
 #include "pith/scores.h"
 
@@ -54,12 +55,16 @@ typedef struct {
     const char *error; /* why the file could not be read, and then nothing below is set; or NULL */
     const float *logits, *probabilities; /* one for each class */
     const int *ranking;                  /* the classes, likeliest first */
+    int fold; /* for an image of the study behind a cross-validated model, the fold that answered,
+                 from 1; else 0 */
 
     /* Set by pith_explain_files only. */
     const float *importance; /* one for each patch, row by row; they sum to 1 */
     const int *core;         /* the core patches, most important first */
     int core_count;
-    const char *overlay; /* the picture that was written, or NULL */
+    const int32_t *coreness; /* for each patch, at how many folds it was core; NULL without folds */
+    const pith_localisation *localisation; /* NULL if the image has no truth */
+    const char *overlay;                   /* the picture that was written, or NULL */
 } pith_answer;
 
 typedef void (*pith_answer_callback)(void *user, const pith_answer *answer);
@@ -69,14 +74,30 @@ typedef void (*pith_answer_callback)(void *user, const pith_answer *answer);
 PITH_API pith_status pith_predict_files(pith_model *model, const char *const *paths, size_t count,
                                         pith_answer_callback callback, void *user);
 
-/* As pith_predict_files, and ranks each image's patches, which costs up to one more forward and
- * backward pass. Draws the core patches on each image in the folder `out`, unless it is NULL. */
-PITH_API pith_status pith_explain_files(pith_model *model, const char *const *paths, size_t count,
-                                        const char *out, pith_answer_callback callback, void *user);
+typedef struct {
+    const char *out; /* the folder for a picture of each image; NULL for none */
+    pith_explanation_checks checks;
+} pith_explain_options;
 
-/* Scores the model on `data`'s test folder or, without one, on all of it. Images that the model
- * was trained or chosen on are left out, with a notice, unless `all` is set. */
-PITH_API pith_status pith_evaluate(pith_model *model, const char *data, bool all,
+/* As pith_predict_files, and ranks each image's patches. `scores` gets what the checks found; it
+ * may be NULL. */
+PITH_API pith_status pith_explain_files(pith_model *model, const char *const *paths, size_t count,
+                                        const pith_explain_options *options,
+                                        pith_answer_callback callback, void *user,
+                                        pith_explanation_scores *scores);
+
+typedef struct {
+    const char *data;
+    pith_data_options reading;
+    bool all; /* keep the images that the model was trained or chosen on */
+    pith_scoring scoring;
+    const char *predictions; /* a CSV file to write, with a row for each image; or NULL */
+} pith_eval_options;
+
+/* Scores the model on the data's test folder or, without one, on all of it. Images that the model
+ * was trained or chosen on are left out with a notice or, if it was cross-validated, scored by the
+ * fold that did not see them. */
+PITH_API pith_status pith_evaluate(pith_model *model, const pith_eval_options *options,
                                    pith_scores *scores);
 
 #ifdef __cplusplus

@@ -41,6 +41,7 @@ typedef struct {
     double images_per_s;  /* of the training steps, with decoding and augmentation */
     double seconds;       /* since the run began */
     bool best;            /* so far */
+    double temperature;   /* that calibrates it; a saved model's head is divided by it */
 } pith_epoch;
 
 /* All zeros, with `data` and `out`, is the default run. Settings left at 0 follow the recipe. */
@@ -52,6 +53,9 @@ typedef struct {
     pith_crop crop;
     pith_holdout val, test;
     int64_t limit; /* use at most this many images of each split, keeping the classes' shares */
+    int folds;     /* first cross-validate over this many folds of the training images; 0: not */
+    pith_scoring scoring;
+    pith_explanation_checks checks; /* on the images that pith_train_scores is about */
 
     pith_recipe recipe;
     pith_augment augment;
@@ -69,13 +73,18 @@ typedef struct {
 
     const char *command; /* how the run was asked for, to show in the report; may be NULL */
     void (*on_epoch)(void *user, const pith_epoch *epoch); /* gets the monitor's `user` */
+    /* Before the epochs of each fold, from 1, and with 0 before those of the model itself. */
+    void (*on_fold)(void *user, int fold, int folds);
 } pith_train_options;
 
 typedef struct {
     int epochs, best_epoch;
     bool finished;         /* false when the time limit ended it */
     pith_scores val, test; /* of the best epoch; `images` is 0 for a set that does not exist */
-    char **class_names;    /* in the order of the scores */
+    pith_scores cv;        /* of all folds together, each image by the fold that did not see it */
+    pith_explanation_scores explanations; /* `images` is 0 without checks */
+    bool has_model;     /* false when the time limit came among the folds; then nothing is scored */
+    char **class_names; /* in the order of the scores */
     double connection_ratio;
     double seconds;
 } pith_train_result;
@@ -85,6 +94,11 @@ typedef struct {
  * saved state survives, and `resume` ends in the same bytes as an unbroken run. */
 PITH_API pith_status pith_train(const pith_train_options *options, const pith_runtime *runtime,
                                 pith_train_result *result);
+
+/* The run's main result: of the cross-validation, or else of the test, or else of the validation.
+ */
+PITH_API const pith_scores *pith_train_scores(const pith_train_result *result);
+
 PITH_API void pith_train_result_free(pith_train_result *result);
 
 #ifdef __cplusplus

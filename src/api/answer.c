@@ -1,58 +1,207 @@
 #include "api/answer.h"
 
+#include "base/monitor.h"
 #include "base/numbers.h"
 #include "base/rank.h"
-#include "train/metrics.h"
+#include "data/fold_index.h"
+#include "model/folding.h"
+#include "train/faithfulness.h"
+#include "train/inference.h"
+#include "train/softmax.h"
 
 /* A model without a periphery is shown with its most important quarter as the core. */
 enum { DENSE_CORE_SHARE = 4 };
 
-pith_status answers_create(Arena *arena, const Network *network, int count, bool explains,
-                           Answers *answers) {
-    *answers = (Answers){.network = network};
-    size_t classes = (size_t)network->model->classes,
-           patches = (size_t)model_patches(network->model);
+static pith_status allocate(Arena *arena, int count, Answers *answers) {
+    const Model *model = &answers->question.model->model;
+    size_t classes = (size_t)model->classes;
+    answers->samples.count = count;
+    TRY_NEW(arena, answers->samples.items, count);
+    TRY_NEW(arena, answers->row_of, count);
+    TRY_NEW(arena, answers->folds, count);
     TRY_NEW(arena, answers->predictions.logits, (size_t)count * classes);
     TRY_NEW(arena, answers->probabilities, classes);
     TRY_NEW(arena, answers->ranking, classes);
-    if (explains) {
-        TRY_NEW(arena, answers->predictions.importance, (size_t)count * patches);
-        TRY_NEW(arena, answers->patch_ranking, patches);
+    TRY_NEW(arena, answers->paths, count);
+    if (answers->question.unchecked)
+        TRY_NEW(arena, answers->errors, count);
+    if (!answers->question.explains)
+        return PITH_OK;
+    size_t patches = (size_t)count * (size_t)model_patches(model);
+    TRY_NEW(arena, answers->predictions.importance, patches);
+    TRY_NEW(arena, answers->patch_rankings, patches);
+    TRY_NEW(arena, answers->verdicts, count);
+    if (is_folded(model))
+        TRY_NEW(arena, answers->predictions.coreness, patches);
+    return PITH_OK;
+}
+
+/* A file that cannot be read is in no fold, and gets its message when it is loaded. */
+static int fold_of_file(const json_t *index, const char *path) {
+    Image image;
+    if (!index || image_read(path, &image) != PITH_OK)
+        return 0;
+    int fold = fold_of(index, image_hash(&image));
+    image_free(&image);
+    return fold;
+}
+
+static pith_status order_by_fold(Arena *arena, Samples samples, Answers *answers) {
+    const json_t *index = answers->question.fold_index;
+    float *minus_folds;
+    int *order;
+    TRY_NEW(arena, minus_folds, samples.count);
+    TRY_NEW(arena, order, samples.count);
+#pragma omp parallel for schedule(dynamic) if (index)
+    for (int i = 0; i < samples.count; i++)
+        minus_folds[i] = (float)-(answers->errors ? fold_of_file(index, samples.items[i].path)
+                                                  : fold_of(index, samples.items[i].hash));
+    rank_descending(minus_folds, samples.count, order);
+    for (int row = 0; row < samples.count; row++) {
+        answers->samples.items[row] = samples.items[order[row]];
+        answers->paths[row] = samples.items[order[row]].path;
+        answers->folds[row] = (int)-minus_folds[order[row]];
+        answers->row_of[order[row]] = row;
     }
     return PITH_OK;
 }
 
-static void explain(const Answers *answers, int image, pith_answer *answer) {
-    int patches = model_patches(answers->network->model),
-        core = answers->network->mask.core_patches;
-    float *importance = answers->predictions.importance + (size_t)image * (size_t)patches;
-    rank_descending(importance, patches, answers->patch_ranking);
-    double total = 0;
-    for (int i = 0; i < patches; i++)
-        total += importance[i];
-    for (int i = 0; i < patches; i++)
-        importance[i] = (float)(total > 0 ? importance[i] / total : 1.0 / patches);
-    answer->importance = importance;
-    answer->core = answers->patch_ranking;
-    answer->core_count = core > 0 && core < patches ? core : CEIL_DIV(patches, DENSE_CORE_SHARE);
+/* Rows that one model answers. */
+typedef struct {
+    pith_model *model;
+    int first, count;
+} Slice;
+
+static pith_status answer_batch(const Answers *answers, Slice batch) {
+    pith_model *model = batch.model;
+    const Sample *samples = answers->samples.items + batch.first;
+    uint8_t *pixels = model->pixels.memory;
+    if (answers->errors)
+        load_files(&model->model.fit, answers->paths + batch.first, batch.count, pixels,
+                   answers->errors + batch.first);
+    else
+        TRY(load_samples(&(LoadOptions){model->model.fit, .augment = PITH_AUGMENT_NONE}, samples,
+                         NULL, batch.count, pixels));
+    Predictions out = predictions_from(&model->model, answers->predictions, (size_t)batch.first);
+    TRY(network_predict(&model->network, pixels, batch.count, out));
+    return answers->question.removes ? faithfulness_measure(&model->network, pixels, batch.count,
+                                                            out, answers->verdicts + batch.first)
+                                     : PITH_OK;
 }
 
-pith_answer answers_at(const Answers *answers, int image) {
-    int classes = answers->network->model->classes;
-    const float *logits = answers->predictions.logits + (size_t)image * (size_t)classes;
-    softmax(logits, classes, answers->probabilities);
-    rank_descending(logits, classes, answers->ranking);
-    pith_answer answer = {
-        .logits = logits, .probabilities = answers->probabilities, .ranking = answers->ranking};
-    if (answers->predictions.importance)
-        explain(answers, image, &answer);
+static pith_status answer_slice(Answers *answers, Slice slice, pith_progress *progress) {
+    pith_model *model = slice.model;
+    const pith_monitor *monitor = progress ? &model->runtime.monitor : NULL;
+    pith_progress unseen = {0};
+    progress = progress ? progress : &unseen;
+    TRY(handle_prepare(model, answers->question.explains));
+    int patches = model_patches(&model->model), core = model->network.mask.core_patches;
+    answers->core_count = core > 0 && core < patches ? core : CEIL_DIV(patches, DENSE_CORE_SHARE);
+    if (!answers->errors && !answers->question.removes)
+        return infer_samples(
+            &model->network, (Samples){answers->samples.items + slice.first, slice.count},
+            (Stage){monitor, .name = progress->stage},
+            predictions_from(&model->model, answers->predictions, (size_t)slice.first));
+    for (int done = 0; done < slice.count; done += model->batch) {
+        int count = MIN(model->batch, slice.count - done);
+        TRY(monitor_progress(monitor, *progress));
+        TRY(answer_batch(answers, (Slice){model, slice.first + done, count}));
+        progress->done += count;
+    }
+    return monitor_progress(monitor, *progress);
+}
+
+static bool is_alike(const Model *a, const Model *b) {
+    return a->classes == b->classes && a->fit.height == b->fit.height &&
+           a->fit.width == b->fit.width && a->shape.patch == b->shape.patch;
+}
+
+static pith_status answer_by_fold(Answers *answers, Slice slice, pith_progress *progress) {
+    const pith_model *whole = answers->question.model;
+    Path folder;
+    TRY(fold_folder(whole->folder, answers->folds[slice.first], &folder));
+    if (!is_folder(folder.text))
+        return FAIL(PITH_BAD_INPUT,
+                    "%s: the one model that has not seen %s is missing; restore it, or remove "
+                    "%s/" FOLDS_FOLDER,
+                    folder.text, answers->samples.items[slice.first].path, whole->folder);
+    pith_model_options options = whole->source;
+    options.from = folder.text;
+    TRY(pith_model_open(&options, &whole->runtime, whole->options.batch, &slice.model));
+    pith_status status = is_alike(&slice.model->model, &whole->model)
+                             ? answer_slice(answers, slice, progress)
+                             : FAIL(PITH_BAD_INPUT, "%s: it is of another run than %s; restore it",
+                                    folder.text, whole->folder);
+    pith_model_close(slice.model);
+    return status;
+}
+
+static void rank_patches(const Answers *answers, int row) {
+    size_t patches = (size_t)model_patches(&answers->question.model->model);
+    float *importance = answers->predictions.importance + (size_t)row * patches;
+    double total = 0;
+    for (size_t i = 0; i < patches; i++)
+        total += importance[i];
+    for (size_t i = 0; i < patches; i++)
+        importance[i] = (float)(total > 0 ? importance[i] / total : 1 / (double)patches);
+    rank_descending(importance, (int)patches, answers->patch_rankings + (size_t)row * patches);
+}
+
+static pith_status finish_row(const Answers *answers, int row) {
+    int classes = answers->question.model->model.classes;
+    if (!isfinite(softmax(answers->predictions.logits + (size_t)row * classes, classes, NULL)))
+        return FAIL(PITH_DIVERGED,
+                    "%s: the model's answer is not a number, so its weights are damaged",
+                    answers->samples.items[row].path);
+    if (answers->question.explains)
+        rank_patches(answers, row);
+    return PITH_OK;
+}
+
+pith_status answers_get(Arena *arena, const Question *question, Samples samples,
+                        pith_progress *progress, Answers *answers) {
+    *answers = (Answers){.question = *question};
+    TRY(allocate(arena, samples.count, answers));
+    TRY(order_by_fold(arena, samples, answers));
+    for (int first = 0, end = 0; first < samples.count; first = end) {
+        while (end < samples.count && answers->folds[end] == answers->folds[first])
+            end++;
+        Slice slice = {question->model, first, end - first};
+        TRY((answers->folds[first] ? answer_by_fold : answer_slice)(answers, slice, progress));
+    }
+    for (int row = 0; row < samples.count; row++)
+        if (answers_has(answers, row))
+            TRY(finish_row(answers, row));
+    return PITH_OK;
+}
+
+pith_answer answers_at(const Answers *answers, int row) {
+    const Model *model = &answers->question.model->model;
+    pith_answer answer = {.file = answers->samples.items[row].path};
+    if (!answers_has(answers, row)) {
+        answer.error = answers->errors[row].text;
+        return answer;
+    }
+    Predictions own = predictions_from(model, answers->predictions, (size_t)row);
+    softmax(own.logits, model->classes, answers->probabilities);
+    rank_descending(own.logits, model->classes, answers->ranking);
+    answer.logits = own.logits;
+    answer.probabilities = answers->probabilities;
+    answer.ranking = answers->ranking;
+    answer.fold = answers->folds[row];
+    if (answers->question.explains) {
+        const Verdict *verdict = &answers->verdicts[row];
+        answer.importance = own.importance;
+        answer.coreness = own.coreness;
+        answer.core = answers->patch_rankings + (size_t)row * (size_t)model_patches(model);
+        answer.core_count = answers->core_count;
+        answer.localisation = verdict->has_truth ? &verdict->model : NULL;
+    }
     return answer;
 }
 
-pith_status answer_draw(const Model *model, const pith_answer *answer, const Image *image, int side,
-                        Image *overlay) {
-    PatchMap map = {fit_box(&model->fit, image), model_grid_rows(model),
-                    model_grid_columns(model),   answer->core,
-                    answer->core_count,          answer->importance};
-    return overlay_draw(image, &map, side, overlay);
+Answered answers_with_labels(const Answers *answers) {
+    const Model *model = &answers->question.model->model;
+    return (Answered){answers->samples, answers->predictions.logits, model->classes,
+                      model->class_names};
 }

@@ -35,6 +35,11 @@ static pith_status open_handle(const pith_model_options *options, int batch, pit
     TRY(open_model_to_run(options, &model->runtime, &model->model));
     if (options->from && is_folder(options->from))
         TRY_SET(model->folder, arena_format(&model->arena, "%s", options->from));
+    model->source =
+        (pith_model_options){.height = options->height, options->width, options->wiring};
+    if (options->wiring.folds)
+        TRY_SET(model->source.wiring.folds,
+                arena_format(&model->arena, "%s", options->wiring.folds));
     model->options.batch = batch ? batch : model->backend->most_images;
     return handle_prepare(model, false);
 }

@@ -7,7 +7,8 @@
 
 struct pith_model {
     pith_runtime runtime;
-    const char *folder; /* that it came from; NULL for a hub name or an architecture */
+    const char *folder;        /* that it came from; NULL for a hub name or an architecture */
+    pith_model_options source; /* to open its folds alike; without `from` */
     Backend *backend;
     Model model; /* its matrices may be in Weights.store */
     NetworkOptions options;

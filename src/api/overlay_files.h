@@ -3,22 +3,20 @@
 #ifndef PITH_API_OVERLAY_FILES_H
 #define PITH_API_OVERLAY_FILES_H
 
-#include "base/file.h"
+#include "base/arena.h"
 #include "io/json.h"
-#include "model/model.h"
-#include "pith/model.h"
 
 /* `OverlayFiles files = {0};` is safe to end. */
 typedef struct {
     const char *folder;
     json_t *uses; /* how often each name has been given out */
-    Path latest;
 } OverlayFiles;
 
 pith_status overlay_files_begin(const char *folder, OverlayFiles *files);
 
-/* Writes the picture, and sets `answer->overlay` until the next call. */
-pith_status overlay_files_add(OverlayFiles *files, const Model *model, pith_answer *answer);
+/* Chooses the path of this image's picture. */
+pith_status overlay_files_name(Arena *arena, OverlayFiles *files, const char *image,
+                               const char **path);
 
 void overlay_files_end(OverlayFiles *files);
 

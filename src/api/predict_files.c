@@ -1,84 +1,128 @@
 /* Answers for image files, with or without the patches behind them. */
-#include <math.h>
-
-#include "api/answer.h"
-#include "api/handle.h"
+#include "api/examine.h"
 #include "api/overlay_files.h"
-#include "base/monitor.h"
 #include "base/numbers.h"
 #include "data/files.h"
-#include "data/loader.h"
+#include "data/fold_index.h"
+#include "report/overlay.h"
+
+/* Each window of files loads each fold's model once, and only then gives its answers. */
+enum { FILES_AMONG_FOLDS = 1024 };
 
 typedef struct {
-    pith_model *model;
-    bool explains;
-    const char *out; /* for overlays, or NULL */
+    Question question;
+    pith_explain_options options;
     pith_answer_callback callback;
     void *user;
 
-    Answers answers;
-    LoadError *errors;
+    json_t *fold_index;
+    Truth truth;
     OverlayFiles overlays;
+    Verdict *verdicts; /* of the files that could be read, so far */
+    int64_t answered;
     Arena arena;
 } Job;
 
-static pith_status give_answer(Job *job, const char *file, int image) {
-    pith_answer answer = {.error = job->errors[image].text};
-    if (!answer.error[0]) {
-        answer = answers_at(&job->answers, image);
-        if (!isfinite(answer.probabilities[answer.ranking[0]]))
-            return FAIL(PITH_DIVERGED,
-                        "%s: the model's answer is not a number, so its weights are "
-                        "damaged",
-                        file);
+static pith_status write_picture(void *paths, int row, Image *picture) {
+    return image_write_png(picture, ((const char **)paths)[row]);
+}
+
+/* `paths` gets each row's picture. */
+static pith_status examine(Arena *arena, Job *job, const Answers *answers, const char **paths) {
+    if (!job->options.out)
+        return examine_answers(answers, &job->truth, NULL);
+    for (int i = 0; i < answers->samples.count; i++) {
+        int row = answers->row_of[i];
+        if (answers_has(answers, row))
+            TRY(overlay_files_name(arena, &job->overlays, answers->samples.items[row].path,
+                                   &paths[row]));
     }
-    answer.file = file;
-    if (job->out && !answer.error)
-        TRY(overlay_files_add(&job->overlays, &job->model->model, &answer));
-    job->callback(job->user, &answer);
+    return examine_answers(answers, &job->truth,
+                           &(Drawing){OVERLAY_SIDE, write_picture, (void *)paths});
+}
+
+static pith_status answer_window(Arena *arena, Job *job, Samples window, pith_progress *progress) {
+    Answers answers;
+    const char **pictures;
+    TRY_NEW(arena, pictures, window.count);
+    TRY(answers_get(arena, &job->question, window, progress, &answers));
+    if (job->question.explains)
+        TRY(examine(arena, job, &answers, pictures));
+    for (int i = 0; i < window.count; i++) {
+        int row = answers.row_of[i];
+        pith_answer answer = answers_at(&answers, row);
+        answer.overlay = pictures[row];
+        if (job->question.explains && !answer.error)
+            job->verdicts[job->answered++] = answers.verdicts[row];
+        job->callback(job->user, &answer);
+    }
     return PITH_OK;
 }
 
-static pith_status answer_files(Job *job, const char *const *paths, size_t count) {
-    pith_model *model = job->model;
-    const pith_monitor *monitor = &model->runtime.monitor;
+static pith_status list_files(Job *job, const char *const *paths, size_t count, Samples *samples) {
     FileList files;
-    TRY(handle_require_head(model));
-    TRY(handle_prepare(model, job->explains));
-    TRY(files_expand(&job->arena, paths, count, monitor, &files));
-    TRY(answers_create(&job->arena, &model->network, model->batch, job->explains, &job->answers));
-    TRY_NEW(&job->arena, job->errors, model->batch);
-    if (job->out)
-        TRY(overlay_files_begin(job->out, &job->overlays));
-
-    pith_progress progress = {job->explains ? "explaining" : "predicting", "images",
-                              .total = (int64_t)files.count};
-    while (progress.done < progress.total) {
-        const char *const *next = files.paths + progress.done;
-        int some = (int)MIN(model->batch, progress.total - progress.done);
-        TRY(monitor_progress(monitor, progress));
-        load_files(&model->model.fit, next, some, model->pixels.memory, job->errors);
-        TRY(network_predict(&model->network, model->pixels.memory, some, job->answers.predictions));
-        for (int i = 0; i < some; i++)
-            TRY(give_answer(job, next[i], i));
-        progress.done += some;
-    }
-    return monitor_progress(monitor, progress);
+    TRY(files_expand(&job->arena, paths, count, &job->question.model->runtime.monitor, &files));
+    samples->count = (int)files.count;
+    TRY_NEW(&job->arena, samples->items, files.count);
+    for (int i = 0; i < samples->count; i++)
+        samples->items[i].path = files.paths[i];
+    return PITH_OK;
 }
 
-static pith_status run_job(Job job, const char *const *paths, size_t count) {
+static pith_status prepare_to_explain(Job *job, Samples files) {
+    const pith_explain_options *options = &job->options;
+    TRY_NEW(&job->arena, job->verdicts, files.count);
+    if (options->checks.truth)
+        TRY(truth_open(options->checks.truth, files, &job->question.model->runtime.monitor,
+                       &job->truth));
+    return options->out ? overlay_files_begin(options->out, &job->overlays) : PITH_OK;
+}
+
+static pith_status answer_files(Job *job, const char *const *paths, size_t count) {
+    pith_model *model = job->question.model;
+    Samples files;
+    TRY(handle_require_head(model));
+    TRY(handle_prepare(model, job->question.explains));
+    TRY(list_files(job, paths, count, &files));
+    TRY(fold_index_read(model->folder, &job->fold_index));
+    job->question.fold_index = job->fold_index;
+    if (job->question.explains)
+        TRY(prepare_to_explain(job, files));
+
+    pith_progress progress = {job->question.explains ? "explaining" : "predicting", "images",
+                              .total = files.count};
+    int most = job->fold_index ? FILES_AMONG_FOLDS : model->batch;
+    for (int done = 0; done < files.count; done += most) {
+        Arena scratch = {0};
+        Samples window = {files.items + done, MIN(most, files.count - done)};
+        pith_status status = answer_window(&scratch, job, window, &progress);
+        arena_free(&scratch);
+        TRY(status);
+    }
+    return PITH_OK;
+}
+
+static pith_status run_job(Job job, const char *const *paths, size_t count,
+                           pith_explanation_scores *scores) {
     pith_status status = answer_files(&job, paths, count);
+    if (status == PITH_OK && scores)
+        status = explanation_scores(job.verdicts, job.answered, (Patients){0}, scores);
     overlay_files_end(&job.overlays);
+    truth_close(&job.truth);
+    json_decref(job.fold_index);
     arena_free(&job.arena);
     return status;
 }
 
 pith_status pith_predict_files(pith_model *model, const char *const *paths, size_t count,
                                pith_answer_callback callback, void *user) {
-    return run_job((Job){model, false, NULL, callback, .user = user}, paths, count);
+    Job job = {{model, .unchecked = true}, .callback = callback, .user = user};
+    return run_job(job, paths, count, NULL);
 }
 
 pith_status pith_explain_files(pith_model *model, const char *const *paths, size_t count,
-                               const char *out, pith_answer_callback callback, void *user) {
-    return run_job((Job){model, true, out, callback, .user = user}, paths, count);
+                               const pith_explain_options *options, pith_answer_callback callback,
+                               void *user, pith_explanation_scores *scores) {
+    Question question = {model, .explains = true, options->checks.faithfulness, .unchecked = true};
+    return run_job((Job){question, *options, callback, .user = user}, paths, count, scores);
 }

@@ -101,6 +101,7 @@ pith_status run_prepare(Run *run, Backend *backend, const Dataset *dataset) {
     }
     if (!run->folder.has_settings)
         TRY(run_folder_clear(&run->folder));
+    run->folder.has_settings = true;
     TRY(settings_write(run->folder.path, &run->settings));
     return split_file_write(run->folder.path, dataset);
 }

@@ -11,13 +11,15 @@
 #include "base/cluster.h"
 #include "base/file.h"
 #include "base/numbers.h"
+#include "data/fold_index.h"
 #include "train/settings.h"
 #include "train/state.h"
 
 /* The state goes first, so that a folder that is half cleared cannot be resumed from it. */
 static const char *const run_files[] = {
-    STATE_FILE,   "model.safetensors", "config.json", REPORT_FILE,
-    METRICS_FILE, "split.json",        SETTINGS_FILE,
+    STATE_FILE,    "model.safetensors", "config.json",
+    REPORT_FILE,   METRICS_FILE,        "split.json",
+    SETTINGS_FILE, PREDICTIONS_FILE,    FOLDS_FOLDER "/" FOLD_INDEX_FILE,
 };
 
 static bool holds(const RunFolder *folder, const char *name) {
@@ -98,11 +100,47 @@ pith_status run_folder_claim(const pith_train_options *options, pith_cluster *cl
     return PITH_OK;
 }
 
-pith_status run_folder_clear(const RunFolder *folder) {
-    for (size_t i = 0; i < COUNT_OF(run_files); i++)
-        if (unlinkat(folder->lock, run_files[i], 0) != 0 && errno != ENOENT)
-            return fail_errno(folder->path, "remove the earlier run");
+pith_status run_folder_clear_figures(const RunFolder *folder) {
+    Path path;
+    TRY(path_format(&path, "%s/" FIGURES_FOLDER, folder->path));
+    DIR *listing = opendir(path.text);
+    if (!listing)
+        return PITH_OK;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (fnmatch("*.@(svg|png)?(" PARTIAL_FILE_PATTERN ")", entry->d_name, FNM_EXTMATCH) == 0)
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    closedir(listing);
+    rmdir(path.text);
     return PITH_OK;
+}
+
+static pith_status clear_folds(const RunFolder *folder) {
+    for (int number = 1; number <= MAX_FOLDS; number++) {
+        Path path;
+        TRY(fold_folder(folder->path, number, &path));
+        if (!is_folder(path.text))
+            continue;
+        RunFolder fold = {0};
+        pith_status status = lock(path.text, &fold);
+        if (status == PITH_OK) {
+            remove_partial_files(&fold);
+            status = run_folder_clear(&fold);
+        }
+        fold.created = true; /* so that it goes once it is empty */
+        run_folder_release(&fold);
+        TRY(status);
+    }
+    return PITH_OK;
+}
+
+pith_status run_folder_clear(const RunFolder *folder) {
+    if (holds(folder, FOLDS_FOLDER "/" FOLD_INDEX_FILE))
+        TRY(clear_folds(folder));
+    for (size_t i = 0; i < COUNT_OF(run_files); i++)
+        if (unlinkat(folder->lock, run_files[i], 0) != 0 && errno != ENOENT && errno != ENOTDIR)
+            return fail_errno(folder->path, "remove the earlier run");
+    unlinkat(folder->lock, FOLDS_FOLDER, AT_REMOVEDIR); /* if that has emptied it */
+    return run_folder_clear_figures(folder);
 }
 
 void run_folder_release(RunFolder *folder) {

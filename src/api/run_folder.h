@@ -7,6 +7,8 @@
 
 #define REPORT_FILE "report.html"
 #define METRICS_FILE "metrics.csv"
+#define PREDICTIONS_FILE "predictions.csv"
+#define FIGURES_FOLDER "report-figures"
 
 typedef struct {
     const char *path; /* NULL until it is locked */
@@ -24,6 +26,7 @@ pith_status run_folder_claim(const pith_train_options *options, pith_cluster *cl
 
 /* Removes an earlier run's files, and nothing else. */
 pith_status run_folder_clear(const RunFolder *folder);
+pith_status run_folder_clear_figures(const RunFolder *folder);
 
 /* Unlocks it, and removes it if it was made for a run that never began. */
 void run_folder_release(RunFolder *folder);

@@ -2,55 +2,89 @@
 
 #include <stdlib.h>
 
-#include "api/answer.h"
-#include "api/run_folder.h"
 #include "base/file.h"
 #include "base/numbers.h"
+#include "base/rank.h"
+#include "report/overlay.h"
 #include "report/report.h"
-#include "train/inference.h"
+#include "train/softmax.h"
 
-enum { EXAMPLES = 12 };
+enum { MISTAKES = 4, EXAMPLES = 8 };
 
-/* Takes turns among the classes. Samples are in the order of their hashes, so the choice favours
- * neither right nor wrong answers. */
-static pith_status choose_examples(Arena *arena, Samples from, int classes, Samples *chosen) {
-    int *seen;
-    TRY_NEW(arena, chosen->items, EXAMPLES);
-    for (int turn = 0; chosen->count < MIN(EXAMPLES, from.count); turn++) {
-        TRY_NEW(arena, seen, classes);
-        for (int i = 0; i < from.count && chosen->count < EXAMPLES; i++)
-            if (seen[from.items[i].label]++ == turn)
-                chosen->items[chosen->count++] = from.items[i];
+/* The mistakes, and then the examples. */
+typedef struct {
+    Sample samples[MISTAKES + EXAMPLES];
+    ReportExample pictures[MISTAKES + EXAMPLES];
+    Image by_row[MISTAKES + EXAMPLES];
+    int count, mistakes;
+} Gallery;
+
+/* Those that gave the true class the least. */
+static pith_status choose_mistakes(Arena *arena, const Answers *answers, Gallery *gallery) {
+    int count = answers->samples.count, classes = answers->question.model->model.classes, *order;
+    float *losses;
+    TRY_NEW(arena, losses, count);
+    TRY_NEW(arena, order, count);
+    for (int row = 0; row < count; row++) {
+        const float *logits = answers->predictions.logits + (size_t)row * (size_t)classes;
+        Normaliser normaliser = normaliser_of(logits, classes);
+        int label = answers->samples.items[row].label;
+        losses[row] =
+            normaliser.answer == label ? NAN : (float)-log_probability(normaliser, logits[label]);
     }
+    rank_descending(losses, count, order);
+    for (; gallery->count < MIN(MISTAKES, count) && !isnan(losses[order[gallery->count]]);
+         gallery->count++)
+        gallery->samples[gallery->count] = answers->samples.items[order[gallery->count]];
+    gallery->mistakes = gallery->count;
     return PITH_OK;
 }
 
-static pith_status draw_example(const Network *network, const Sample *sample,
-                                const pith_answer *answer, ReportExample *example) {
-    Image image;
-    TRY(sample_read(sample, &image));
-    pith_status status =
-        answer_draw(network->model, answer, &image, OVERLAY_THUMBNAIL_SIDE, &example->overlay);
-    image_free(&image);
-    example->label = sample->label;
-    example->predicted = answer->ranking[0];
-    example->probability = answer->probabilities[example->predicted];
-    return status;
+static int compare_labels(const void *left, const void *right) {
+    return ((const Sample *)left)->label - ((const Sample *)right)->label;
 }
 
-static pith_status draw_examples(Arena *arena, Network *network, const Dataset *dataset,
-                                 ReportExample *examples, int *count) {
-    Part part = dataset->parts[PART_VAL].count ? PART_VAL : PART_TRAIN;
-    Samples chosen = {0};
+/* Takes turns among the classes, in the order of the hashes, so the choice favours neither right
+ * nor wrong answers. */
+static pith_status choose_examples(Arena *arena, Samples pool, int classes, Gallery *gallery) {
+    Samples from = {0};
+    TRY(samples_append(arena, &from, pool));
+    samples_sort(&from);
+    int *seen, end = gallery->count + MIN(EXAMPLES, from.count);
+    for (int turn = 0; gallery->count < end; turn++) {
+        TRY_NEW(arena, seen, classes);
+        for (int i = 0; i < from.count && gallery->count < end; i++)
+            if (seen[from.items[i].label]++ == turn)
+                gallery->samples[gallery->count++] = from.items[i];
+    }
+    qsort(gallery->samples + gallery->mistakes, (size_t)(end - gallery->mistakes), sizeof(Sample),
+          compare_labels);
+    return PITH_OK;
+}
+
+static pith_status keep_picture(void *pictures, int row, Image *picture) {
+    ((Image *)pictures)[row] = *picture;
+    *picture = (Image){0};
+    return PITH_OK;
+}
+
+static pith_status fill_gallery(Arena *arena, const Dataset *dataset, const Answers *shown,
+                                const Truth *truth, Gallery *gallery) {
+    TRY(choose_mistakes(arena, shown, gallery));
+    TRY(choose_examples(arena, shown->samples.count ? shown->samples : dataset->parts[PART_TRAIN],
+                        dataset->classes, gallery));
+    Question question = {shown->question.model, shown->question.fold_index, .explains = true};
     Answers answers;
-    TRY(choose_examples(arena, dataset->parts[part], dataset->classes, &chosen));
-    TRY(answers_create(arena, network, chosen.count, true, &answers));
-    TRY(infer_samples(network, chosen, (Stage){0}, answers.predictions));
-    for (*count = 0; *count < chosen.count; ++*count) {
-        const Sample *sample = &chosen.items[*count];
-        pith_answer answer = answers_at(&answers, *count);
-        TRY_SET(examples[*count].file, arena_format(arena, "%s", sample_name(sample).text));
-        TRY(draw_example(network, sample, &answer, &examples[*count]));
+    TRY(answers_get(arena, &question, (Samples){gallery->samples, gallery->count}, NULL, &answers));
+    TRY(examine_answers(&answers, truth,
+                        &(Drawing){OVERLAY_THUMBNAIL_SIDE, keep_picture, gallery->by_row}));
+    for (int i = 0; i < gallery->count; i++) {
+        pith_answer answer = answers_at(&answers, answers.row_of[i]);
+        ReportExample *picture = &gallery->pictures[i];
+        *picture =
+            (ReportExample){gallery->by_row[answers.row_of[i]], NULL, gallery->samples[i].label,
+                            answer.ranking[0], answer.probabilities[answer.ranking[0]]};
+        TRY_SET(picture->file, arena_format(arena, "%s", sample_name(&gallery->samples[i]).text));
     }
     return PITH_OK;
 }
@@ -63,7 +97,7 @@ static const char *text_of(Arena *arena, const json_t *value) {
     return json_is_true(value) ? "yes" : arena_format(arena, "%g", json_number_value(value));
 }
 
-static pith_status list_settings(Arena *arena, json_t *object, const Network *network,
+static pith_status list_settings(Arena *arena, json_t *object, const pith_model *model,
                                  Report *report) {
     Setting *list;
     TRY_NEW(arena, list, json_object_size(object) + 2);
@@ -76,45 +110,74 @@ static pith_status list_settings(Arena *arena, json_t *object, const Network *ne
     }
     if (!json_object_get(object, "seed"))
         list[report->setting_count++] = (Setting){"seed", "0"};
-    bool is_bf16 = network->parameters.backend->activations == TYPE_BF16;
+    bool is_bf16 = pith_model_describe(model).precision == PITH_PRECISION_BF16;
     list[report->setting_count++] = (Setting){"precision", is_bf16 ? "bf16" : "fp32"};
     return PITH_OK;
 }
 
+static pith_status score_folds(Arena *arena, const Answers *answers, Report *report) {
+    int classes = answers->question.model->model.classes, *images;
+    double *accuracies;
+    TRY_NEW(arena, images, MAX_FOLDS + 1);
+    TRY_NEW(arena, accuracies, MAX_FOLDS + 1);
+    for (int row = 0; row < answers->samples.count; row++) {
+        const float *logits = answers->predictions.logits + (size_t)row * (size_t)classes;
+        images[answers->folds[row]]++;
+        accuracies[answers->folds[row]] +=
+            normaliser_of(logits, classes).answer == answers->samples.items[row].label;
+    }
+    for (int fold = 1; fold <= report->folds; fold++)
+        accuracies[fold] /= images[fold];
+    report->fold_accuracies = accuracies + 1;
+    return PITH_OK;
+}
+
 static pith_status write_files(const Report *report) {
-    Path path;
+    Path path, figures;
     TRY(path_format(&path, "%s/" METRICS_FILE, report->out));
     TRY(report_write_metrics(report->history, report->history_count, path.text));
     TRY(path_format(&path, "%s/" REPORT_FILE, report->out));
-    return report_write(report, path.text);
+    TRY(path_format(&figures, "%s/" FIGURES_FOLDER, report->out));
+    return report_write(report, path.text, figures.text);
 }
 
-pith_status run_report_write(Network *network, const Settings *settings, const Dataset *dataset,
-                             const RunState *state, const pith_train_result *result) {
-    ReportExample examples[EXAMPLES] = {0};
+pith_status run_report_write(const Run *run, const Dataset *dataset, const Findings *findings,
+                             const Truth *truth, const pith_train_result *result) {
+    const pith_train_options *options = &run->settings.options;
+    const pith_model *model = findings->answers.question.model;
     Report report = {
-        .model = network->model,
+        .model = &model->model,
         .result = result,
-        .parameters = weights_total(&network->model->weights),
-        .multiply_adds = program_multiply_adds(&network->predict.program),
+        .parameters = weights_total(&model->model.weights),
+        .multiply_adds = program_multiply_adds(&model->network.predict.program),
         .train_images = dataset->parts[PART_TRAIN].count,
-        .data = settings->options.data,
-        .out = settings->options.out,
-        .command = settings->options.command,
-        .history = state->history,
-        .history_count = state->history_count,
-        .examples = examples,
+        .data = options->data,
+        .out = options->out,
+        .command = options->command,
+        .history = run->trainer.state.history,
+        .history_count = run->trainer.state.history_count,
+        .outcomes = findings->outcomes,
+        .grouped_by = dataset->grouped_by,
+        .folds = options->folds,
     };
     Arena arena = {0};
-    json_t *object = settings_to_json(settings);
-    pith_status status = object ? list_settings(&arena, object, network, &report)
+    Gallery gallery = {0};
+    json_t *object = settings_to_json(&run->settings);
+    pith_status status = object ? list_settings(&arena, object, model, &report)
                                 : FAIL(PITH_NO_MEMORY, "out of memory");
     if (status == PITH_OK)
-        status = draw_examples(&arena, network, dataset, examples, &report.example_count);
+        status = score_folds(&arena, &findings->answers, &report);
+    if (status == PITH_OK)
+        status = fill_gallery(&arena, dataset, &findings->answers, truth, &gallery);
+    report.mistakes = (ReportExamples){gallery.pictures, gallery.mistakes};
+    report.examples =
+        (ReportExamples){gallery.pictures + gallery.mistakes, gallery.count - gallery.mistakes};
+    if (status == PITH_OK)
+        status = run_folder_clear_figures(&run->folder);
     if (status == PITH_OK)
         status = write_files(&report);
-    for (int i = 0; i < EXAMPLES; i++)
-        image_free(&examples[i].overlay);
+    for (int i = 0; i < gallery.count; i++)
+        image_free(&gallery.by_row[i]);
     json_decref(object);
     arena_free(&arena);
     return status;

@@ -2,12 +2,17 @@
 #ifndef PITH_API_RUN_REPORT_H
 #define PITH_API_RUN_REPORT_H
 
-#include "data/dataset.h"
-#include "train/settings.h"
-#include "train/state.h"
+#include "api/examine.h"
+#include "api/run.h"
 
-/* Writes report.html and metrics.csv. `network` is the best epoch's, and explains. */
-pith_status run_report_write(Network *network, const Settings *settings, const Dataset *dataset,
-                             const RunState *state, const pith_train_result *result);
+/* Of the images that pith_train_scores is about. Without any, only the model is set. */
+typedef struct {
+    Answers answers;
+    Outcomes outcomes;
+} Findings;
+
+/* Writes report.html, its figures and metrics.csv. */
+pith_status run_report_write(const Run *run, const Dataset *dataset, const Findings *findings,
+                             const Truth *truth, const pith_train_result *result);
 
 #endif

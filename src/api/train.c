@@ -4,17 +4,14 @@
 
 #include <stdlib.h>
 
+#include "api/cross_validation.h"
 #include "api/open.h"
-#include "api/run.h"
-#include "api/run_report.h"
-#include "model/checkpoint.h"
-#include "train/inference.h"
+#include "api/run_scores.h"
 
 typedef struct {
     Run run;
     Backend *backend;
     Dataset dataset;
-    Network best;
 } Job;
 
 static pith_status copy_class_names(const Model *model, pith_train_result *result) {
@@ -28,26 +25,15 @@ static pith_status copy_class_names(const Model *model, pith_train_result *resul
 static pith_status score_and_report(Job *job, pith_train_result *result) {
     Run *run = &job->run;
     const RunState *state = &run->trainer.state;
-    const pith_monitor *monitor = &run->runtime.monitor;
-    network_free(&run->trainer.network);
-    model_free(&run->model);
-    TRY(model_load(run->folder.path, 0, 0, monitor, &run->model));
-    NetworkOptions options = {MIN(run->settings.options.batch, job->backend->most_images),
-                              .explains = true};
-    TRY(network_create(job->backend, &run->model, &options, &job->best));
-
     const pith_epoch *best = trainer_best(&run->trainer);
     result->epochs = MAX(state->epoch - 1, 0);
     result->best_epoch = best ? best->epoch : state->epoch;
     result->finished = state->finished;
-    result->connection_ratio = job->best.mask.connection_ratio;
-    TRY(score_samples(&job->best, job->dataset.parts[PART_VAL],
-                      (Stage){monitor, .name = "validating"}, &result->val));
-    TRY(score_samples(&job->best, job->dataset.parts[PART_TEST],
-                      (Stage){monitor, .name = "testing"}, &result->test));
+    result->has_model = true;
     TRY(copy_class_names(&run->model, result));
-    result->seconds = trainer_seconds(&run->trainer);
-    return run_report_write(&job->best, &run->settings, &job->dataset, state, result);
+    network_free(&run->trainer.network);
+    model_free(&run->model);
+    return run_scores_write(run, &job->dataset, result);
 }
 
 static pith_status train(Job *job, const pith_train_options *options, const pith_runtime *runtime,
@@ -55,7 +41,13 @@ static pith_status train(Job *job, const pith_train_options *options, const pith
     TRY(open_device(runtime, &job->backend));
     TRY(run_open(options, runtime, &job->run));
     TRY(run_open_data(&job->run, job->backend, &job->dataset));
-    TRY(run_prepare(&job->run, job->backend, &job->dataset));
+    TRY(run_scores_check(&job->run, &job->dataset));
+    bool goes_on = true;
+    TRY(job->run.settings.options.folds
+            ? cross_validate(&job->run, job->backend, &job->dataset, &goes_on)
+            : run_prepare(&job->run, job->backend, &job->dataset));
+    if (!goes_on)
+        return PITH_OK;
     TRY(trainer_run(&job->run.trainer));
     return cluster_rank(runtime->cluster) == 0 ? score_and_report(job, result) : PITH_OK;
 }
@@ -67,7 +59,6 @@ pith_status pith_train(const pith_train_options *options, const pith_runtime *ru
     pith_status status = cluster_agree(runtime->cluster, train(&job, options, runtime, result));
     if (status != PITH_OK)
         pith_train_result_free(result);
-    network_free(&job.best);
     run_close(&job.run);
     dataset_close(&job.dataset);
     backend_close(job.backend);
@@ -77,6 +68,7 @@ pith_status pith_train(const pith_train_options *options, const pith_runtime *ru
 void pith_train_result_free(pith_train_result *result) {
     pith_scores_free(&result->val);
     pith_scores_free(&result->test);
+    pith_scores_free(&result->cv);
     for (char **name = result->class_names; name && *name; name++)
         free(*name);
     free(result->class_names);

@@ -74,3 +74,23 @@ pith_status threads_use(int threads) {
     omp_set_num_threads(threads ? threads : tighter(omp_get_num_procs(), process_quota()));
     return PITH_OK;
 }
+
+pith_status threads_try_each(int count, pith_status (*task)(void *context, int index),
+                             void *context) {
+    pith_status first_status = PITH_OK;
+    int first_failed = count;
+    char message[ERROR_BYTES];
+#pragma omp parallel for schedule(dynamic)
+    for (int i = 0; i < count; i++) {
+        pith_status status = task(context, i);
+        if (status == PITH_OK)
+            continue;
+#pragma omp critical(first_failure)
+        if (i < first_failed) {
+            first_failed = i;
+            first_status = status;
+            snprintf(message, sizeof message, "%s", pith_error_message());
+        }
+    }
+    return first_status == PITH_OK ? PITH_OK : FAIL(first_status, "%s", message);
+}

@@ -9,6 +9,11 @@ enum { MAX_THREADS = 1024 };
 /* Sizes the calling thread's team. 0 means the CPUs that affinity and cgroups allow. */
 pith_status threads_use(int threads);
 
+/* Runs the tasks 0 to count - 1 on the team. Returns the failure of the first that failed, with its
+ * message carried to this thread. */
+pith_status threads_try_each(int count, pith_status (*task)(void *context, int index),
+                             void *context);
+
 /* The CPUs that the quotas of the cgroup `group`, and of those above it, allow; 0 without a quota.
  * `root` is where the cgroup file system is mounted. */
 int threads_cgroup_quota(const char *root, const char *group);

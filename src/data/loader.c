@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/threads.h"
 #include "data/augment.h"
 #include "data/working_copy.h"
 
@@ -52,29 +53,23 @@ static pith_status resize_into_batch(void *batch, int index, const Image *image,
     return resize_apply(image, resize, (uint8_t *)batch + (size_t)index * bytes);
 }
 
-/* Messages belong to their threads, and must be carried out of the team. */
-static void keep_message(LoadError *error) {
-    snprintf(error->text, sizeof error->text, "%s", pith_error_message());
+typedef struct {
+    const LoadOptions *options;
+    const Sample *samples;
+    const int *order;
+    SampleSink *sink;
+    void *user;
+} Visits;
+
+static pith_status visit_one(void *visits, int index) {
+    const Visits *all = visits;
+    return visit(all->options, &all->samples[all->order ? all->order[index] : index], index,
+                 all->sink, all->user);
 }
 
 pith_status visit_samples(const LoadOptions *options, const Sample *samples, const int *order,
                           int count, SampleSink *sink, void *user) {
-    pith_status first_status = PITH_OK;
-    int first_failed = count;
-    LoadError first_error;
-#pragma omp parallel for schedule(dynamic)
-    for (int i = 0; i < count; i++) {
-        pith_status status = visit(options, &samples[order ? order[i] : i], i, sink, user);
-        if (status == PITH_OK)
-            continue;
-#pragma omp critical(load_failure)
-        if (i < first_failed) {
-            first_failed = i;
-            first_status = status;
-            keep_message(&first_error);
-        }
-    }
-    return first_status == PITH_OK ? PITH_OK : FAIL(first_status, "%s", first_error.text);
+    return threads_try_each(count, visit_one, &(Visits){options, samples, order, sink, user});
 }
 
 pith_status load_samples(const LoadOptions *options, const Sample *samples, const int *order,
@@ -90,7 +85,7 @@ void load_files(const Fit *fit, const char *const *paths, int count, uint8_t *pi
     for (int i = 0; i < count; i++) {
         errors[i].text[0] = '\0';
         if (visit(&options, &(Sample){.path = paths[i]}, i, resize_into_batch, pixels) != PITH_OK) {
-            keep_message(&errors[i]);
+            snprintf(errors[i].text, sizeof errors[i].text, "%s", pith_error_message());
             memset(pixels + i * bytes, 0, bytes);
         }
     }

@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/monitor.h"
+#include "data/fold_index.h"
 #include "data/used.h"
 
 enum { FORMAT_VERSION = 1 };
@@ -166,8 +167,8 @@ pith_status split_file_read_used(const char *folder, bool with_own, json_t **use
 }
 
 /* Only a notice, since two clinics may both number their patients from 1. */
-static pith_status report_known_groups(const char *folder, const Dataset *dataset,
-                                       const pith_monitor *monitor) {
+static pith_status report_known_groups(const char *folder, const json_t *fold_index,
+                                       const Dataset *dataset, const pith_monitor *monitor) {
     Path path;
     json_t *record;
     TRY(record_path(folder, &path));
@@ -179,8 +180,8 @@ static pith_status report_known_groups(const char *folder, const Dataset *datase
     const Sample *first = NULL;
     int count = 0;
     for (int i = 0; i < test->count; i++)
-        if (test->items[i].group && json_object_get(groups, group_text(&test->items[i]).text) &&
-            count++ == 0)
+        if (test->items[i].group && !fold_of(fold_index, test->items[i].hash) &&
+            json_object_get(groups, group_text(&test->items[i]).text) && count++ == 0)
             first = &test->items[i];
     json_decref(record);
     if (first)
@@ -191,11 +192,16 @@ static pith_status report_known_groups(const char *folder, const Dataset *datase
     return PITH_OK;
 }
 
-pith_status split_file_leave_out(const char *folder, Dataset *dataset,
+pith_status split_file_leave_out(const char *folder, const json_t *fold_index, Dataset *dataset,
                                  const pith_monitor *monitor) {
     json_t *used;
     const int total = dataset->parts[PART_TEST].count;
     pith_status status = split_file_read_used(folder, true, &used);
+    const char *hash;
+    const json_t *fold;
+    json_object_foreach((json_t *)fold_index, hash, fold) {
+        json_object_del(used, hash);
+    }
     int left_out = 0;
     if (status == PITH_OK)
         status = used_leave_out(used, dataset, &left_out);
@@ -211,5 +217,6 @@ pith_status split_file_leave_out(const char *folder, Dataset *dataset,
                        "left out %d of %d images, which the model was trained or chosen on%s; "
                        "--all scores them too",
                        left_out, total, dataset->grouped_by ? ", or on others of their group" : "");
-    return dataset->grouped_by ? report_known_groups(folder, dataset, monitor) : PITH_OK;
+    return dataset->grouped_by ? report_known_groups(folder, fold_index, dataset, monitor)
+                               : PITH_OK;
 }

@@ -52,4 +52,6 @@ bool is_image_file(const char *path);
 pith_status image_encode_png(Arena *arena, const Image *image, uint8_t **bytes, size_t *size);
 pith_status image_encode_jpeg(Arena *arena, const Image *image, uint8_t **bytes, size_t *size);
 
+pith_status image_write_png(const Image *image, const char *path);
+
 #endif

@@ -3,6 +3,7 @@
 #include <png.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "io/decoder.h"
 #include "io/exif.h"
 
@@ -166,4 +167,15 @@ pith_status image_encode_png(Arena *arena, const Image *image, uint8_t **bytes, 
     if (!png_image_write_to_memory(&png, *bytes, size, 0, image->pixels, 0, NULL))
         return FAIL(PITH_BAD_INPUT, "cannot encode a PNG image: %s", png.message);
     return PITH_OK;
+}
+
+pith_status image_write_png(const Image *image, const char *path) {
+    Arena arena = {0};
+    uint8_t *bytes;
+    size_t size;
+    pith_status status = image_encode_png(&arena, image, &bytes, &size);
+    if (status == PITH_OK)
+        status = file_write(path, bytes, size);
+    arena_free(&arena);
+    return status;
 }

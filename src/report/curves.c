@@ -45,12 +45,32 @@ static pith_status draw_chart(Page *page, const Report *report, const Chart *cha
     return PITH_OK;
 }
 
+static void write_choice(Page *page, const Report *report) {
+    const pith_train_result *result = report->result;
+    page_print(page, "<p>%s",
+               report->folds ? "These curves are of the model for new images. " : "");
+    if (result->best_epoch > result->epochs)
+        page_print(page, "The model from within epoch %d was kept", result->best_epoch);
+    else
+        page_print(page, "Epoch %d of %d was kept", result->best_epoch, result->epochs);
+    page_print(page, " (the dashed line)");
+    if (result->val.images == 0)
+        page_print(page, "; there were no validation images to choose or calibrate by");
+    for (const pith_epoch *epoch = report->history;
+         result->val.images > 0 && epoch < report->history + report->history_count; epoch++)
+        if (epoch->epoch == result->best_epoch)
+            page_print(page, ", and calibrated on the validation images with a temperature of %.2f",
+                       epoch->temperature);
+    page_print(page, ".%s</p>\n",
+               report->history[0].epoch == 0 ? " Epoch 0 is the head, fitted on frozen features."
+                                             : "");
+}
+
 pith_status section_curves(Page *page, const Report *report) {
     if (report->history_count == 0)
         return PITH_OK;
-    page_print(page, "<h2>Training</h2>\n<p>The dashed line marks the epoch that was kept.%s</p>\n",
-               report->history[0].epoch == 0 ? " Epoch 0 is the head, fitted on frozen features."
-                                             : "");
+    page_print(page, "<h2>Training</h2>\n");
+    write_choice(page, report);
     page_print(page, "<div class='row'>\n");
     for (size_t i = 0; i < COUNT_OF(CHARTS); i++)
         TRY(draw_chart(page, report, &CHARTS[i]));

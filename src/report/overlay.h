@@ -1,24 +1,22 @@
-/* Showing which patches of an image were its core. */
+/* An explanation as a picture, as in CP-ViT's Figure 5. */
 #ifndef PITH_REPORT_OVERLAY_H
 #define PITH_REPORT_OVERLAY_H
 
-#include "io/fit.h"
+#include "train/explanation.h"
 
-typedef struct {
-    Box seen;          /* the part of the image that the patches tile, from fit_box */
-    int rows, columns; /* of the patches */
-    const int *core;   /* indices of patches, row by row */
-    int core_count;
-    const float *importance; /* one for each patch, on any scale; or NULL */
-} PatchMap;
+/* The longest side of a panel in a picture that stands alone, and in one within a report. */
+enum { OVERLAY_SIDE = 448, OVERLAY_THUMBNAIL_SIDE = 320, OVERLAY_GAP = 4 };
 
-/* The longest side of an overlay that stands alone, and of one among the examples of a report. */
-enum { OVERLAY_SIDE = 768, OVERLAY_THUMBNAIL_SIDE = 384 };
-
-/* Makes `overlay`: the image scaled up or down until its longest side is `side`, with the core left
- * as it is and outlined, the periphery dimmed (the more, the less it matters), and what the network
- * did not see in grey. A strip too thin to show its patches is made wider. The caller frees it with
- * image_free. */
-pith_status overlay_draw(const Image *image, const PatchMap *map, int side, Image *overlay);
+/* Makes `overlay`: panels side by side, each the image in its own shape, scaled until its longest
+ * side is `side`. A strip too thin to show its patches is made wider.
+ *
+ * 1. The image.
+ * 2. Its core left as it is and outlined, the first patch framed, the periphery dimmed (the more,
+ *    the less it matters), and what the network did not see in grey.
+ * 3. Unless `truth` is empty: its outline, and the first patch again.
+ *
+ * The caller frees it with image_free. Safe on several threads at once. */
+pith_status overlay_draw(const Image *image, const PatchMap *map, const Region *truth, int side,
+                         Image *overlay);
 
 #endif

@@ -106,6 +106,18 @@ void page_count(Page *page, int64_t count) {
     page_print(page, count >= 1000 ? ",%03d" : "%d", (int)(count % 1000));
 }
 
+void page_estimate_cell(Page *page, double value, pith_interval interval, bool percent) {
+    double scale = percent ? 100 : 1;
+    int decimals = percent ? 1 : 3;
+    page_print(page, "<td class='number'>");
+    if (!isnan(value))
+        page_print(page, "%.*f%s", decimals, scale * value, percent ? "%" : "");
+    if (!isnan(interval.low))
+        page_print(page, "<small>%.*f to %.*f</small>", decimals, scale * interval.low, decimals,
+                   scale * interval.high);
+    page_print(page, "</td>");
+}
+
 static pith_status embed(Page *page, const Image *image, bool photo, const char *description) {
     uint8_t *bytes;
     size_t size;

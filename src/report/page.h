@@ -7,12 +7,14 @@
 #include "base/arena.h"
 #include "base/file.h"
 #include "io/image.h"
+#include "pith/scores.h"
 
 typedef struct {
     NewFile file;
     Arena arena; /* lasts until page_finish */
     pith_status status;
-    const char *figures; /* if set, the folder in which each named drawing gets a file too */
+    const char
+        *figures; /* if set, an existing folder in which each named drawing gets a file too */
     locale_t numbers, callers_locale; /* a decimal comma would break SVG and CSV */
 } Page;
 
@@ -37,6 +39,9 @@ void page_csv_text(Page *page, const char *text);
 
 /* Writes "21,704,164". */
 void page_count(Page *page, int64_t count);
+
+/* A table's cell with a fraction, as per cent or as it is, and its interval if it has one. */
+void page_estimate_cell(Page *page, double value, pith_interval interval, bool percent);
 
 /* An <img> that holds its own file: a JPEG, or a PNG that is shown with one sharp square a pixel.
  */

@@ -4,6 +4,7 @@
 
 #include "model/model.h"
 #include "pith/train.h"
+#include "train/outcomes.h"
 
 typedef struct {
     const char *name, *value;
@@ -15,6 +16,11 @@ typedef struct {
     int label, predicted; /* classes */
     double probability;   /* of the predicted class */
 } ReportExample;
+
+typedef struct {
+    const ReportExample *items;
+    int count;
+} ReportExamples;
 
 /* Any list may be empty, and any string NULL. */
 typedef struct {
@@ -29,12 +35,17 @@ typedef struct {
     int history_count;
     const Setting *settings; /* such as "Learning rate", "1e-4" */
     int setting_count;
-    const ReportExample *examples;
-    int example_count;
+    ReportExamples mistakes, examples;
+
+    Outcomes outcomes; /* behind pith_train_scores */
+    const char *grouped_by;
+    int folds;
+    const double *fold_accuracies; /* by image */
 } Report;
 
-/* Writes one page that needs no other file and no script. */
-pith_status report_write(const Report *report, const char *path);
+/* Writes one page that needs no other file and no script, and its figures again as SVG and PNG
+ * files in the folder `figures`. */
+pith_status report_write(const Report *report, const char *path, const char *figures);
 
 /* Writes a header and a row for each epoch. A figure that does not exist is an empty cell. */
 pith_status report_write_metrics(const pith_epoch *history, int count, const char *path);

@@ -5,12 +5,15 @@
 #include "report/page.h"
 #include "report/report.h"
 
+void section_result(Page *page, const Report *report);
+pith_status section_classes(Page *page, const Report *report);
+pith_status section_examples(Page *page, const Report *report);
 pith_status section_curves(Page *page, const Report *report);
-
-/* `split` says which images `scores` are of: "test" or "validation". */
-pith_status section_classes(Page *page, const pith_scores *scores, const char *const *names,
-                            const char *split);
-
 pith_status section_graph(Page *page, const Report *report);
+
+/* Figures within the section on classes. */
+pith_status figures_of_confusion(Page *page, const pith_scores *scores, const char *const *names);
+pith_status figures_of_probabilities(Page *page, const Outcomes *outcomes,
+                                     const pith_scores *scores, const char *const *names);
 
 #endif

@@ -23,7 +23,6 @@ pith_status svg_write(const Svg *svg, const char *path) {
 
 static pith_status write_among_figures(const Page *page, const Svg *svg) {
     Path path;
-    TRY(folder_create(page->figures));
     TRY(path_format(&path, "%s/%s.svg", page->figures, svg->name));
     return svg_write(svg, path.text);
 }

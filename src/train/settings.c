@@ -44,6 +44,7 @@ static const Field fields[] = {
     {"val-path", FIELD_TEXT, AT(val.path)},
     {"test", FIELD_OPTIONAL, AT(test.fraction)},
     {"test-path", FIELD_TEXT, AT(test.path)},
+    {"cv", FIELD_INT, AT(folds)},
     {"limit", FIELD_INT64, AT(limit)},
     {"recipe", FIELD_CHOICE, AT(recipe), recipes},
     {"augment", FIELD_CHOICE, AT(augment), augments},

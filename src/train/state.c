@@ -19,6 +19,7 @@ static const Field epoch_fields[] = {
     EPOCH(images_per_s, FIELD_REAL),
     EPOCH(seconds, FIELD_REAL),
     EPOCH(best, FIELD_FLAG),
+    EPOCH(temperature, FIELD_REAL),
     {0},
 };
 

@@ -1,7 +1,7 @@
 #include "train/trainer.h"
 
 #include "base/monitor.h"
-#include "model/checkpoint.h"
+#include "train/calibration.h"
 #include "train/head.h"
 #include "train/recipe.h"
 #include "train/replicas.h"
@@ -122,11 +122,11 @@ static pith_status save_state(Trainer *trainer) {
     return PITH_OK;
 }
 
-static pith_status save_model(Trainer *trainer) {
+static pith_status save_model(Trainer *trainer, double temperature) {
     if (!writes(trainer))
         return PITH_OK;
     TRY(parameters_download(&trainer->network.parameters));
-    return model_save(trainer->network.model, trainer->options->out);
+    return calibration_save(trainer->network.model, temperature, trainer->options->out);
 }
 
 static Stage stage_of(const Trainer *trainer, const char *name) {
@@ -146,7 +146,7 @@ static bool is_better(const pith_epoch *epoch, const pith_epoch *best) {
 static pith_status validate(Trainer *trainer, pith_epoch *epoch) {
     pith_scores scores;
     TRY(score_samples(&trainer->network, trainer->dataset->parts[PART_VAL],
-                      stage_of(trainer, "validating"), &scores));
+                      stage_of(trainer, "validating"), &scores, &epoch->temperature));
     bool diverged = scores.images > 0 && !isfinite(scores.loss);
     epoch->val_accuracy = scores.accuracy;
     epoch->val_balanced_accuracy = scores.balanced_accuracy;
@@ -164,7 +164,7 @@ static pith_status end_epoch(Trainer *trainer, pith_epoch epoch) {
     TRY(validate(trainer, &epoch));
     epoch.best = is_better(&epoch, trainer_best(trainer));
     if (epoch.best)
-        TRY(save_model(trainer));
+        TRY(save_model(trainer, epoch.temperature));
     epoch.seconds = trainer_seconds(trainer);
     state->history[state->history_count++] = epoch;
     plan_epochs(trainer);
@@ -227,5 +227,5 @@ pith_status trainer_run(Trainer *trainer) {
         TRY(cluster_any(trainer->network.cluster, &is_late));
     }
     /* If time ran out within the first epoch, the weights as they stand are the model. */
-    return trainer_best(trainer) ? PITH_OK : save_model(trainer);
+    return trainer_best(trainer) ? PITH_OK : save_model(trainer, 1);
 }

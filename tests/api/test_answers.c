@@ -76,7 +76,9 @@ static void explaining_keeps_the_answer_and_names_each_picture_apart(void **stat
         pith_model *model = open_tiny(assign);
         Seen plain = {0}, explained = {0};
         assert_ok(pith_predict_files(model, paths, 2, keep, &plain));
-        assert_ok(pith_explain_files(model, paths, 2, scratch_path("out"), keep, &explained));
+        assert_ok(pith_explain_files(model, paths, 2,
+                                     &(pith_explain_options){.out = scratch_path("out")}, keep,
+                                     &explained, NULL));
         assert_memory_equal(plain.logits, explained.logits, sizeof plain.logits);
         assert_string_equal(explained.overlays[0].text, scratch_path("out/0.core.png"));
         assert_string_equal(explained.overlays[1].text, scratch_path("out/0.2.core.png"));

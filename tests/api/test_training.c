@@ -64,7 +64,7 @@ static void a_run_learns_and_keeps_its_best_epoch(void **state) {
     assert_int_equal(watch.epochs, 3);
     assert_true(result.finished && result.test.images == 18 && result.test.accuracy > 0.9);
     assert_true(result.connection_ratio > 0.3 && result.connection_ratio < 1);
-    assert_near(result.val.loss, watch.history[result.best_epoch].val_loss, 1e-6);
+    assert_true(result.val.loss < watch.history[result.best_epoch].val_loss); /* it is calibrated */
     for (int i = 0; i < watch.epochs; i++)
         assert_true(watch.history[i].val_balanced_accuracy <= result.val.balanced_accuracy);
     assert_true(is_file(scratch_path("learns/report.html")));
@@ -143,7 +143,7 @@ static void a_run_that_diverges_keeps_its_last_good_model(void **state) {
     pith_scores scores;
     assert_ok(
         pith_model_open(&(pith_model_options){.from = options.out}, &(pith_runtime){0}, 0, &model));
-    assert_ok(pith_evaluate(model, tiny_data(), false, &scores));
+    assert_ok(pith_evaluate(model, &(pith_eval_options){.data = tiny_data()}, &scores));
     assert_true(scores.accuracy > 0.9);
     pith_scores_free(&scores);
     pith_model_close(model);
@@ -174,7 +174,8 @@ static void a_later_run_is_never_tested_on_an_earlier_ones_images(void **state) 
     pith_scores scores;
     assert_ok(
         pith_model_open(&(pith_model_options){.from = options.out}, &(pith_runtime){0}, 0, &model));
-    assert_fails(pith_evaluate(model, scratch_path("tiny-data/train"), false, &scores),
+    assert_fails(pith_evaluate(model, &(pith_eval_options){.data = scratch_path("tiny-data/train")},
+                               &scores),
                  PITH_BAD_INPUT, "on all 48");
     pith_model_close(model);
 }

@@ -154,14 +154,14 @@ static void eval_leaves_out_what_the_model_saw(void **state) {
     const char *run = scratch_path("model/");
     DatasetOptions options = {.path = scratch_path("seen"), .test.fraction = {true, 0.2}};
     assert_ok(reopen(options));
-    assert_ok(split_file_leave_out(run, &dataset, NULL)); /* no record yet */
+    assert_ok(split_file_leave_out(run, NULL, &dataset, NULL)); /* no record yet */
     assert_ok(split_file_write(run, &dataset));
     dataset_close(&dataset);
 
     static NoticeLog notices;
     options.cache_bytes = 1 << 20;
     assert_ok(dataset_open_for_eval(&options, classes, 2, &dataset));
-    assert_ok(split_file_leave_out(run, &dataset, notice_log_start(&notices)));
+    assert_ok(split_file_leave_out(run, NULL, &dataset, notice_log_start(&notices)));
     assert_int_equal(dataset.parts[PART_TEST].count, 4);
     assert_non_null(strstr(notices.text, "left out 16 of 20"));
 
@@ -169,7 +169,7 @@ static void eval_leaves_out_what_the_model_saw(void **state) {
     assert_ok(split_file_write(run, &dataset));
     dataset_close(&dataset);
     assert_ok(dataset_open_for_eval(&options, classes, 2, &dataset));
-    assert_fails(split_file_leave_out(run, &dataset, NULL), PITH_BAD_INPUT, "--all");
+    assert_fails(split_file_leave_out(run, NULL, &dataset, NULL), PITH_BAD_INPUT, "--all");
 }
 
 static int close_dataset(void **state) {

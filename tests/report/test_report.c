@@ -26,15 +26,17 @@ typedef struct {
 } Run;
 
 /* Every fifth answer is wrong. */
-static void score(Arena *arena, int images, int classes, pith_scores *scores) {
+static Outcomes score(Arena *arena, int images, int classes, pith_scores *scores) {
     float *logits = arena_allocate(arena, (size_t)images * (size_t)classes, sizeof *logits);
     int *labels = arena_allocate(arena, (size_t)images, sizeof *labels);
     for (int i = 0; i < images; i++) {
         labels[i] = i % classes;
         logits[i * classes + (i + (i % 5 == 0)) % classes] = 1;
     }
+    Outcomes outcomes = {logits, labels, images, .classes = classes};
     if (images > 0)
-        assert_ok(scores_compute(logits, labels, images, classes, scores));
+        assert_ok(scores_resample(&outcomes, scores));
+    return outcomes;
 }
 
 static void make_model(Shape shape, Model *model) {
@@ -57,8 +59,8 @@ static void make_run(Shape shape, Run *run) {
     make_model(shape, &run->model);
     Arena *arena = &run->model.arena;
     run->result = (pith_train_result){shape.epochs, shape.epochs / 2, .connection_ratio = 0.431};
-    score(arena, shape.val_images, shape.classes, &run->result.val);
-    score(arena, shape.test_images, shape.classes, &run->result.test);
+    Outcomes validated = score(arena, shape.val_images, shape.classes, &run->result.val);
+    Outcomes tested = score(arena, shape.test_images, shape.classes, &run->result.test);
     pith_epoch *history = arena_allocate(arena, (size_t)shape.epochs + 1, sizeof *history);
     for (int epoch = 0; epoch <= shape.epochs; epoch++) {
         double val = shape.val_images ? 1 : NAN;
@@ -67,9 +69,21 @@ static void make_run(Shape shape, Run *run) {
     }
     Image black = {8, 8, arena_allocate(arena, 64, 3)};
     run->example = (ReportExample){black, ODD_NAME, 0, 1, 0.625};
-    run->report =
-        (Report){&run->model, &run->result, 21704164,         4000000,  50, ODD_NAME,      ODD_NAME,
-                 ODD_NAME,    history,      shape.epochs + 1, &SETTING, 1,  &run->example, 1};
+    run->report = (Report){&run->model,
+                           &run->result,
+                           21704164,
+                           4000000,
+                           50,
+                           ODD_NAME,
+                           ODD_NAME,
+                           ODD_NAME,
+                           history,
+                           shape.epochs + 1,
+                           &SETTING,
+                           1,
+                           .mistakes = {&run->example, 1},
+                           .outcomes = tested.cases ? tested : validated,
+                           .grouped_by = ODD_NAME};
 }
 
 static void free_run(Run *run) {
@@ -88,7 +102,7 @@ static const char *read_text(Arena *arena, const char *path) {
 
 static const char *page_of(Shape shape, Run *run) {
     make_run(shape, run);
-    assert_ok(report_write(&run->report, scratch_path("report.html")));
+    assert_ok(report_write(&run->report, scratch_path("report.html"), scratch_path("figures")));
     return read_text(&run->model.arena, scratch_path("report.html"));
 }
 
@@ -111,7 +125,9 @@ static void a_full_run_shows_its_figures(void **state) {
     assert_has(page, "21,704,164");
     assert_has(page, "4,000,000");
     assert_has(page, "&lt;script&gt;&quot;a&quot; &amp; &#39;b&#39;&#9243; caf\u00E9 %s");
-    assert_int_equal(occurrences(page, "<svg"), 3);
+    assert_int_equal(occurrences(page, "<svg"), 6);
+    assert_has(read_text(&run.model.arena, scratch_path("figures/roc.svg")), "&lt;script&gt;");
+    assert_true(is_file(scratch_path("figures/mistake-1.png")));
     assert_int_equal(occurrences(page, "src='data:image/"), 3);
     free_run(&run);
 }
@@ -121,7 +137,7 @@ static void a_dense_run_without_held_out_images_claims_no_accuracy(void **state)
     const char *page = page_of((Shape){2, 0, 0, 0, 0}, &run);
     assert_has(page, "accuracy is unknown");
     assert_has(page, "This model is dense");
-    assert_lacks(page, "Recall");
+    assert_lacks(page, "Sensitivity");
     assert_int_equal(occurrences(page, "<svg"), 1);
     free_run(&run);
 }
@@ -151,8 +167,8 @@ static void every_shape_of_run_gives_a_sound_and_small_page(void **state) {
 }
 
 static void metrics_leave_missing_figures_empty(void **state) {
-    const pith_epoch history[] = {{0, 1.5, NAN, NAN, NAN, 0, 80, 2, true},
-                                  {1, 0.25, 0.75, 0.5, 0.625, 1e-5, 30, 9.5, true}};
+    const pith_epoch history[] = {{0, 1.5, NAN, NAN, NAN, 0, 80, 2, .best = true},
+                                  {1, 0.25, 0.75, 0.5, 0.625, 1e-5, 30, 9.5, .best = true}};
     const char *path = scratch_path("metrics.csv");
     Arena arena = {0};
     assert_ok(report_write_metrics(history, 2, path));
