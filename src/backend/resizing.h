@@ -5,7 +5,9 @@
 #ifndef PITH_BACKEND_RESIZING_H
 #define PITH_BACKEND_RESIZING_H
 
-#include "io/resize.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 /* The taps of a pass lie as int32 rows with a column for each output pixel. */
 enum { TAP_FIRST, TAP_COUNT, TAP_WEIGHTS };
@@ -24,6 +26,7 @@ typedef struct Resizing {
     uint8_t *between; /* for each image's first pass, at the offset of its pixels */
     uint8_t *pixels;  /* [images, height, width, 3] */
     int images, height, width;
+    int fraction_bits; /* of the weights */
 } Resizing;
 
 #endif

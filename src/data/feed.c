@@ -158,7 +158,8 @@ const uint8_t *feed_take(Feed *feed) {
                          feed->pixels.memory,
                          feed->count,
                          feed->height,
-                         feed->width};
+                         feed->width,
+                         RESIZE_FRACTION_BITS};
     feed->backend->resize(feed->backend, &resizing);
     return feed->pixels.memory;
 }

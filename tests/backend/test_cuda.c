@@ -3,6 +3,7 @@
 
 #include "backend/cuda/open.h"
 #include "support/check.h"
+#include "support/feeding.h"
 #include "support/harness.h"
 
 enum { SKIPPED = 77 };
@@ -37,6 +38,14 @@ static void too_much_memory_is_an_error_that_passes(void **state) {
     backend_close(backend);
 }
 
+static void resizing_gives_the_bytes_of_the_host(void **state) {
+    Backend *backend;
+    assert_ok(cuda_open(PITH_PRECISION_AUTO, &backend));
+    assert_non_null(backend->resize);
+    feeding_check(backend);
+    backend_close(backend);
+}
+
 static int tear_down(void **state) {
     harness_finish();
     return 0;
@@ -54,6 +63,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fp32_matches_the_reference),
         cmocka_unit_test(bf16_matches_the_reference),
+        cmocka_unit_test(resizing_gives_the_bytes_of_the_host),
         cmocka_unit_test(too_much_memory_is_an_error_that_passes),
     };
     return cmocka_run_group_tests(tests, NULL, tear_down);

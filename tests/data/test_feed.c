@@ -3,6 +3,7 @@
 
 #include "backend/resizing.h"
 #include "base/numbers.h"
+#include "io/resize.h"
 #include "support/check.h"
 #include "support/feeding.h"
 

@@ -88,27 +88,46 @@ __global__ void finish_norm(const double *partials, int count, float *norm) {
         *norm = sqrt(squares);
 }
 
-__global__ void update(const __grid_constant__ Group group, const AdamwStep step, float correction1,
-                       float correction2, const float *norm) {
-    const Chunk c = own_chunk(group);
-    const Parameter &p = c.p;
-    const bool finite = isfinite(*norm);
-    const float grad_scale = step.clip > 0 ? fminf(1, step.clip / (*norm + 1e-6F)) : 1;
-    const float rate = step.rate * p.rate_scale, kept = p.decays ? 1 - rate * step.weight_decay : 1;
-    for (size_t i = c.first; i < c.end; i += THREADS) {
-        const float g = p.grad[i] * grad_scale;
+struct Update {
+    AdamwStep step;
+    float correction1, correction2;
+    const float *norm;
+
+    /* These step the moments, and return the new value. */
+    __device__ float by_adamw(const Parameter &p, size_t i, float g) const {
+        const float rate = step.rate * p.rate_scale, value = p.value[i];
         const float m = step.beta1 * p.first_moment[i] + (1 - step.beta1) * g;
         const float v = step.beta2 * p.second_moment[i] + (1 - step.beta2) * g * g;
-        const float value =
-            kept * p.value[i] - rate / correction1 * m / (sqrtf(v / correction2) + step.epsilon);
-        p.grad[i] = 0;
-        if (!finite)
-            continue;
         p.first_moment[i] = m;
         p.second_moment[i] = v;
-        p.value[i] = value;
-        if (is_packed(&p))
-            static_cast<bf16 *>(p.packed)[i] = value;
+        return (p.decays ? 1 - rate * step.weight_decay : 1) * value -
+               rate / correction1 * m / (sqrtf(v / correction2) + step.epsilon);
+    }
+
+    __device__ float by_sgd(const Parameter &p, size_t i, float g) const {
+        const float value = p.value[i];
+        const float m =
+            step.beta1 * p.first_moment[i] + g + (p.decays ? step.weight_decay * value : 0);
+        p.first_moment[i] = m;
+        return value - step.rate * p.rate_scale * m;
+    }
+};
+
+template <bool Sgd>
+__global__ void update(const __grid_constant__ Group group, const Update u) {
+    const Chunk c = own_chunk(group);
+    const Parameter &p = c.p;
+    const bool finite = isfinite(*u.norm);
+    const float grad_scale = u.step.clip > 0 ? fminf(1, u.step.clip / (*u.norm + 1e-6F)) : 1;
+    for (size_t i = c.first; i < c.end; i += THREADS) {
+        if (finite) {
+            const float g = p.grad[i] * grad_scale;
+            const float value = Sgd ? u.by_sgd(p, i, g) : u.by_adamw(p, i, g);
+            p.value[i] = value;
+            if (is_packed(&p))
+                static_cast<bf16 *>(p.packed)[i] = value;
+        }
+        p.grad[i] = 0;
     }
 }
 
@@ -135,9 +154,9 @@ void adamw(Backend *backend, const Parameter *parameters, int count, const Adamw
         parts += grid.blocks.x;
     });
     launch(device, finish_norm, {1, THREADS}, partials, parts, norm);
-    const float correction1 = 1 - pow(double{step->beta1}, step->step);
-    const float correction2 = 1 - pow(double{step->beta2}, step->step);
+    const Update u = {*step, float(1 - pow(double{step->beta1}, step->step)),
+                      float(1 - pow(double{step->beta2}, step->step)), norm};
     in_groups(parameters, count, is_trained, [&](const Group &group, Grid grid) {
-        launch(device, update, grid, group, *step, correction1, correction2, norm);
+        launch(device, step->sgd ? update<true> : update<false>, grid, group, u);
     });
 }

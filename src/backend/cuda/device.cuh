@@ -1,4 +1,4 @@
-/* The GPU's state, and launching kernels on its one stream. */
+/* The GPU's state, and launching kernels. */
 #ifndef PITH_BACKEND_CUDA_DEVICE_CUH
 #define PITH_BACKEND_CUDA_DEVICE_CUH
 
@@ -18,7 +18,10 @@ constexpr size_t WORKSPACE_BYTES = size_t{64} << 20;
 
 struct Device : Backend {
     CudaHost host;
-    cudaStream_t stream;
+    cudaStream_t stream;        /* of all our kernels */
+    cudaStream_t uploads, sums; /* beside it */
+    cudaEvent_t reached;
+    struct ncclComm *communicator;
     cublasLtHandle_t blas;
     void *workspace; /* for any kernel and the few that follow it */
     int multiprocessors;
@@ -37,6 +40,12 @@ inline Device &device_of(Backend *backend) {
 inline void check(Device &device, cudaError_t error) {
     if (error != cudaSuccess && !device.failure)
         device.failure = cudaGetErrorString(error);
+}
+
+/* What is queued on `later` from now on waits for what `earlier` holds now. */
+inline void order_streams(Device &device, cudaStream_t earlier, cudaStream_t later) {
+    check(device, cudaEventRecord(device.reached, earlier));
+    check(device, cudaStreamWaitEvent(later, device.reached));
 }
 
 inline int row_count(const Tensor *tensor, int images) {

@@ -1,6 +1,7 @@
 /* Opening the GPU, and its memory. */
 #include <cstdio>
 #include <cstdlib>
+#include <initializer_list>
 
 #include "backend/cuda/passes.cuh"
 
@@ -30,22 +31,25 @@ pith_status allocate(Backend *backend, MemoryKind kind, size_t bytes, void **mem
     check(device, error);
     if (error != cudaSuccess)
         return report(device);
-    if (kind == MEMORY_DEVICE)
-        check(device, cudaMemsetAsync(*memory, 0, bytes, device.stream));
-    else
+    if (kind == MEMORY_STAGING) {
         memset(*memory, 0, bytes);
+        return PITH_OK;
+    }
+    check(device, cudaMemsetAsync(*memory, 0, bytes, device.stream));
+    order_streams(device, device.stream, device.uploads);
     return PITH_OK;
 }
 
 void release(Backend *backend, MemoryKind kind, void *memory, size_t) {
     Device &device = device_of(backend);
-    check(device, cudaStreamSynchronize(device.stream));
+    for (cudaStream_t stream : {device.stream, device.uploads, device.sums})
+        check(device, cudaStreamSynchronize(stream));
     check(device, kind == MEMORY_DEVICE ? cudaFree(memory) : cudaFreeHost(memory));
 }
 
 void upload(Backend *backend, void *to, const void *host, size_t bytes) {
     Device &device = device_of(backend);
-    check(device, cudaMemcpyAsync(to, host, bytes, cudaMemcpyHostToDevice, device.stream));
+    check(device, cudaMemcpyAsync(to, host, bytes, cudaMemcpyDefault, device.stream));
 }
 
 pith_status download(Backend *backend, void *host, const void *from, size_t bytes) {
@@ -57,12 +61,16 @@ pith_status download(Backend *backend, void *host, const void *from, size_t byte
 
 void close_device(Backend *backend) {
     Device *device = &device_of(backend);
+    unlink_gpus(*device);
     if (device->workspace)
         release(backend, MEMORY_DEVICE, device->workspace, WORKSPACE_BYTES);
     if (device->blas)
         cublasLtDestroy(device->blas);
-    if (device->stream)
-        cudaStreamDestroy(device->stream);
+    for (cudaStream_t stream : {device->stream, device->uploads, device->sums})
+        if (stream)
+            cudaStreamDestroy(stream);
+    if (device->reached)
+        cudaEventDestroy(device->reached);
     free(device);
 }
 
@@ -77,6 +85,13 @@ void fill_table(Backend &table) {
     kernels[OP_CLASS_ATTENTION] = {class_attention_forward, nullptr, class_attention_memory};
     kernels[OP_RANK] = {rank_forward};
     kernels[OP_GATHER] = {gather_forward, gather_backward};
+    kernels[OP_DEAL] = {deal_forward, nullptr, deal_memory};
+    kernels[OP_FOLD] = {fold_forward, fold_backward};
+    kernels[OP_POOL] = {pool_forward, pool_backward};
+    kernels[OP_PIXELS] = {pixels_forward};
+    kernels[OP_CONVOLUTION] = {convolution_forward, convolution_backward, convolution_memory};
+    kernels[OP_RELU] = {relu_forward, relu_backward};
+    kernels[OP_DROPOUT] = {dropout_forward, dropout_backward};
     kernels[OP_CROSS_ENTROPY] = {cross_entropy_forward, cross_entropy_backward};
     kernels[OP_CLASS_LOGIT] = {class_logit_forward, class_logit_backward};
     table.allocate = allocate;
@@ -88,16 +103,44 @@ void fill_table(Backend &table) {
     table.adamw = adamw;
     table.run = run;
     table.forget = forget;
+    table.upload_ahead = upload_ahead;
+    table.resize = resize;
+    table.link = link_gpus;
+    table.start_sum = start_sum;
+    table.finish_sums = finish_sums;
     table.close = close_device;
 }
 
 /* Asked only which of the module's codes the driver chose. */
 __global__ void probe() {}
 
+/* The ranks on a host take its GPUs in turn. */
+cudaError_t choose_gpu(int rank_on_host, cudaDeviceProp &properties) {
+    int count = 0;
+    cudaError_t error = cudaGetDeviceCount(&count);
+    if (error == cudaSuccess)
+        error = cudaSetDevice(rank_on_host % count);
+    return error == cudaSuccess ? cudaGetDeviceProperties(&properties, rank_on_host % count)
+                                : error;
+}
+
+void create_streams(Device &device) {
+    int lowest = 0, highest = 0; /* a sum that waits here keeps the other ranks waiting too */
+    check(device, cudaDeviceGetStreamPriorityRange(&lowest, &highest));
+    check(device, cudaStreamCreateWithFlags(&device.stream, cudaStreamNonBlocking));
+    check(device, cudaStreamCreateWithFlags(&device.uploads, cudaStreamNonBlocking));
+    check(device, cudaStreamCreateWithPriority(&device.sums, cudaStreamNonBlocking, highest));
+    check(device, cudaEventCreateWithFlags(&device.reached, cudaEventDisableTiming));
+}
+
 pith_status start(Device &device) {
     cudaDeviceProp properties = {};
     cudaFuncAttributes code = {};
-    const cudaError_t found = cudaGetDeviceProperties(&properties, 0);
+    const cudaError_t found = choose_gpu(device.host.rank_on_host, properties);
+    if (found == cudaErrorMemoryAllocation) {
+        check(device, found);
+        return report(device);
+    }
     if (found != cudaSuccess || properties.major < 8) {
         device.host.error_set("--device cuda: %s; it needs an NVIDIA GPU of 2020 (Ampere) or "
                               "later and a driver for CUDA %d, or use --device cpu",
@@ -110,7 +153,7 @@ pith_status start(Device &device) {
     device.multiprocessors = properties.multiProcessorCount;
     check(device, cudaFuncGetAttributes(&code, probe));
     device.is_hopper = code.ptxVersion == 90;
-    check(device, cudaStreamCreateWithFlags(&device.stream, cudaStreamNonBlocking));
+    create_streams(device);
     if (!device.failure && cublasLtCreate(&device.blas) != CUBLAS_STATUS_SUCCESS)
         device.failure = "cuBLASLt cannot start";
     TRY(report(device));

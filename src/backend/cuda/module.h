@@ -10,6 +10,10 @@
 typedef struct {
     void (*error_set)(const char *format, ...) PRINTF_LIKE(1);
     void (*run_passes)(Backend *backend, const Op *ops, int count, int images);
+    int (*rank)(const pith_cluster *cluster);
+    int (*size)(const pith_cluster *cluster);
+    pith_status (*broadcast)(pith_cluster *cluster, void *bytes, size_t count);
+    int rank_on_host;
 } CudaHost;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "backend/cuda/module.h"
+#include "base/cluster.h"
 
 pith_status cuda_open(pith_precision precision, Backend **backend) {
     /* The program's run path names its own folder. Never closed: CUDA's runtime outlives us. */
@@ -17,5 +18,7 @@ pith_status cuda_open(pith_precision precision, Backend **backend) {
     if (!module || strcmp(module->version, PITH_VERSION) != 0)
         return FAIL(PITH_UNSUPPORTED,
                     "--device cuda: " CUDA_MODULE_FILE " is of another version; build it again");
-    return module->open(precision, (CudaHost){error_set, backend_run_passes}, backend);
+    CudaHost host = {error_set,         backend_run_passes, pith_cluster_rank,
+                     pith_cluster_size, cluster_broadcast,  cluster_rank_on_host()};
+    return module->open(precision, host, backend);
 }

@@ -22,6 +22,20 @@ OpMemory class_attention_memory(const Backend *backend, const Op *op, int images
 void rank_forward(Backend *backend, const Op *op, int images);
 void gather_forward(Backend *backend, const Op *op, int images);
 void gather_backward(Backend *backend, const Op *op, int images);
+void deal_forward(Backend *backend, const Op *op, int images);
+OpMemory deal_memory(const Backend *backend, const Op *op, int images);
+void fold_forward(Backend *backend, const Op *op, int images);
+void fold_backward(Backend *backend, const Op *op, int images);
+void pool_forward(Backend *backend, const Op *op, int images);
+void pool_backward(Backend *backend, const Op *op, int images);
+void pixels_forward(Backend *backend, const Op *op, int images);
+void convolution_forward(Backend *backend, const Op *op, int images);
+void convolution_backward(Backend *backend, const Op *op, int images);
+OpMemory convolution_memory(const Backend *backend, const Op *op, int images);
+void relu_forward(Backend *backend, const Op *op, int images);
+void relu_backward(Backend *backend, const Op *op, int images);
+void dropout_forward(Backend *backend, const Op *op, int images);
+void dropout_backward(Backend *backend, const Op *op, int images);
 void cross_entropy_forward(Backend *backend, const Op *op, int images);
 void cross_entropy_backward(Backend *backend, const Op *op, int images);
 void class_logit_forward(Backend *backend, const Op *op, int images);
@@ -34,6 +48,14 @@ void adamw(Backend *backend, const Parameter *parameters, int count, const Adamw
 
 void run(Backend *backend, const Op *ops, int count, int images, void **recording);
 void forget(Backend *backend, void *recording);
+
+void upload_ahead(Backend *backend, void *device, const void *staging, size_t bytes);
+void resize(Backend *backend, const Resizing *resizing);
+
+pith_status link_gpus(Backend *backend, pith_cluster *cluster);
+void unlink_gpus(Device &device);
+void start_sum(Backend *backend, float *values, size_t count);
+void finish_sums(Backend *backend);
 
 /* Fusion across operations. The gradient of a layer's bias is the column sums of its output's
  * gradient, which cost nothing to the kernel that writes it. So within a recording, a norm takes

@@ -8,7 +8,8 @@ constexpr int THREADS = 256;
 
 /* A block for each head of each image; it leaves that head's probabilities in `of_heads`. */
 template <typename T>
-__global__ void class_softmax(const T *qkv, int tokens, int heads, int width, float *of_heads) {
+__global__ void class_softmax(const T *qkv, const float *key_bias, int tokens, int heads, int width,
+                              float *of_heads) {
     await_inputs();
     const int head_width = width / heads;
     const T *q =
@@ -19,7 +20,8 @@ __global__ void class_softmax(const T *qkv, int tokens, int heads, int width, fl
         float dot = 0;
         for (int i = 0; i < head_width; i += 4)
             dot += sum4(load4(q + i) * load4(k + i));
-        p[key] = dot / sqrtf(head_width);
+        const float bias = key_bias ? key_bias[size_t{blockIdx.x} / heads * tokens + key] : 0;
+        p[key] = dot / sqrtf(head_width) + bias;
     }
     __syncthreads();
     const Softmax softmax = warp_softmax(p, tokens);
@@ -72,7 +74,8 @@ void class_attention_forward(Backend *backend, const Op *op, int images) {
     with_type(qkv->type, [&](auto zero) {
         using T = decltype(zero);
         launch(device, class_softmax<T>, {unsigned(images * op->heads), THREADS}, data_of<T>(qkv),
-               qkv->tokens, op->heads, qkv->width / 3, of_heads);
+               data_of<float>(op->in[ATTENTION_IN_KEY_BIAS]), qkv->tokens, op->heads,
+               qkv->width / 3, of_heads);
     });
     const size_t count = tensor_count(op->out[0], images);
     launch(device, mean_of_heads, grid_for(count), of_heads, count, qkv->tokens, op->heads,

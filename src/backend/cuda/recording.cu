@@ -5,12 +5,18 @@
 
 namespace {
 
-/* One for each count of images that the list has run with. */
+/* One for each count of images that the list has run with. For a listener it is several graphs, cut
+ * after backward passes, and these follow one another in the chain. */
 struct Recording {
     int images;
+    bool is_cut;
     cudaGraphExec_t graph;
+    const Op *last; /* before the cut; NULL at the end of the list */
     Recording *next;
 };
+
+/* A cut costs microseconds, so there is one only after about half a block of ViT-S. */
+constexpr size_t PARAMETERS_BETWEEN_CUTS = 1 << 20;
 
 void run_fused(Device &device, const Op *ops, int count, int images) {
     device.ops = ops;
@@ -20,17 +26,61 @@ void run_fused(Device &device, const Op *ops, int count, int images) {
     device.op_count = 0;
 }
 
-cudaGraphExec_t record(Device &device, const Op *ops, int count, int images) {
-    cudaGraph_t graph = nullptr;
-    cudaGraphExec_t executable = nullptr;
-    check(device, cudaStreamBeginCapture(device.stream, cudaStreamCaptureModeRelaxed));
-    run_fused(device, ops, count, images);
-    check(device, cudaStreamEndCapture(device.stream, &graph));
-    if (graph) {
-        check(device, cudaGraphInstantiate(&executable, graph));
+struct Recorder {
+    Device &device;
+    int images;
+    bool is_cut;
+    Recording **end;       /* of the chain */
+    size_t parameters = 0; /* since the last cut */
+
+    void begin() {
+        check(device, cudaStreamBeginCapture(device.stream, cudaStreamCaptureModeRelaxed));
+    }
+
+    void finish(const Op *last) {
+        cudaGraph_t graph = nullptr;
+        check(device, cudaStreamEndCapture(device.stream, &graph));
+        if (!graph)
+            return;
+        if ((*end = static_cast<Recording *>(malloc(sizeof(Recording))))) {
+            **end = {images, is_cut, nullptr, last};
+            check(device, cudaGraphInstantiate(&(*end)->graph, graph));
+            end = &(*end)->next;
+        } else {
+            check(device, cudaErrorMemoryAllocation);
+        }
         cudaGraphDestroy(graph);
     }
-    return executable;
+};
+
+void consider_cut(void *user, const Op *op) {
+    Recorder &recorder = *static_cast<Recorder *>(user);
+    for (const Parameter *parameter : op->parameters)
+        recorder.parameters += parameter ? parameter_count(parameter) : 0;
+    if (!recorder.is_cut || recorder.parameters < PARAMETERS_BETWEEN_CUTS)
+        return;
+    recorder.finish(op);
+    recorder.begin();
+    recorder.parameters = 0;
+}
+
+void record(Recorder recorder, const Op *ops, int count) {
+    Device &device = recorder.device;
+    const Listener listener = device.listener;
+    device.listener = {consider_cut, &recorder};
+    recorder.begin();
+    run_fused(device, ops, count, recorder.images);
+    recorder.finish(nullptr);
+    device.listener = listener;
+}
+
+void replay(Device &device, const Recording *recording) {
+    for (; !device.failure; recording = recording->next) {
+        check(device, cudaGraphLaunch(recording->graph, device.stream));
+        if (!recording->last)
+            return;
+        device.listener.after_backward(device.listener.user, recording->last);
+    }
 }
 
 Parameter *last_bias(const Op *layer) {
@@ -99,18 +149,13 @@ void run(Backend *backend, const Op *ops, int count, int images, void **recordin
     Device &device = device_of(backend);
     if (device.profile)
         return run_fused(device, ops, count, images);
-    auto *recording = static_cast<Recording *>(*recordings);
-    while (recording && recording->images != images)
-        recording = recording->next;
-    if (!recording) {
-        if (!(recording = static_cast<Recording *>(malloc(sizeof *recording))))
-            return check(device, cudaErrorMemoryAllocation);
-        *recording = {images, record(device, ops, count, images),
-                      static_cast<Recording *>(*recordings)};
-        *recordings = recording;
-    }
-    if (!device.failure)
-        check(device, cudaGraphLaunch(recording->graph, device.stream));
+    const bool is_cut = device.listener.after_backward;
+    auto **found = reinterpret_cast<Recording **>(recordings);
+    while (*found && ((*found)->images != images || (*found)->is_cut != is_cut))
+        found = &(*found)->next;
+    if (!*found)
+        record({device, images, is_cut, found}, ops, count);
+    replay(device, *found);
 }
 
 void forget(Backend *, void *recordings) {
