@@ -9,33 +9,31 @@ are then timed one at a time, each right after Pith's run of the same job.
 
 import argparse
 import multiprocessing
+import sys
+import time
 from multiprocessing.connection import Connection
 from multiprocessing.synchronize import RLock
 from typing import Any
 
 import torch
-from peers import Step, peer_step, rate_of, seconds_of
-from timing import Job, run_pith
+from peers import peer_step, rate_of, seconds_of
+from timing import Job, print_heading, print_row, run_pith
 from torch._inductor.runtime.benchmarking import benchmarker
 
+DENSE = Job("Training, batch 256", "train", 256, 1.5)
 JOBS = [
-    Job("Training, batch 256", "train", 256, 1.5),
+    DENSE,
     Job("Training with a mask, batch 256", "train", 256, 2.0, masked=True),
     Job("Prediction, batch 256", "infer", 256, 1.5),
     Job("Prediction, batch 1", "infer", 1, 2.0),
 ]
+FOLDED_TARGET = 3.0
+SPEEDUPS = ["2", "2.5"]  # the first is the default of `pith train`
 
 
-def pith_rate(command: str, job: Job, steps: int) -> float:
-    figures = run_pith(command, job, steps, "--device", "cuda", "--precision", "bf16")
-    return float(figures["images_per_s"])
-
-
-def with_upload(job: Job, step: Step) -> Step:
-    """Pith's step starts by copying the pixels' bytes from the host."""
-    host = torch.zeros(job.batch, 224, 224, 3, dtype=torch.uint8).pin_memory()
-    device = host.cuda()
-    return lambda: (device.copy_(host, non_blocking=True), step())
+def pith_rate(args: argparse.Namespace, job: Job, *options: str) -> float:
+    on_gpu = ("--device", "cuda", "--precision", "bf16")
+    return float(run_pith(args.pith, job, args.steps, *on_gpu, *options)["images_per_s"])
 
 
 def tune_in_turn(gpu: RLock) -> None:
@@ -50,28 +48,29 @@ def tune_in_turn(gpu: RLock) -> None:
 
 
 def run_peer(job: Job, args: argparse.Namespace, gpu: RLock, parent: Connection) -> None:
+    began = time.monotonic()
     tune_in_turn(gpu)
-    step = peer_step(job, "cuda", True, "max-autotune" if args.compile else None)
-    for _ in range(3):  # compiles, then records CUDA graphs
-        seconds_of(step)
+    step = peer_step(job, "cuda", True, None if args.mode == "eager" else args.mode)
+    with gpu:
+        for _ in range(3):  # records CUDA graphs
+            seconds_of(step)
+    print(f"{job.name}: ready after {time.monotonic() - began:.0f} s", file=sys.stderr, flush=True)
     parent.send("ready")
     parent.recv()
-    parent.send([rate_of(job, each, args.steps) for each in (step, with_upload(job, step))])
+    with gpu:
+        parent.send(rate_of(job, step, args.steps))
 
 
-def start_peers(args: argparse.Namespace) -> list[Connection]:
-    """Returns once all are ready to be timed."""
+def start_peer(job: Job, args: argparse.Namespace, gpu: RLock) -> Connection:
     context = multiprocessing.get_context("spawn")
-    gpu = context.RLock()
-    peers: list[Connection] = []
-    for job in JOBS:
-        ours, theirs = context.Pipe()
-        context.Process(target=run_peer, args=(job, args, gpu, theirs)).start()
-        theirs.close()
-        peers.append(ours)
-    for peer in peers:
-        peer.recv()
-    return peers
+    ours, theirs = context.Pipe()
+    context.Process(target=run_peer, args=(job, args, gpu, theirs)).start()
+    theirs.close()
+    return ours
+
+
+def print_ratio(name: str, pith: float, peer: float, target: float) -> None:
+    print_row([name, f"{pith:,.0f}", f"{peer:,.0f}", f"{pith / peer:.2f}", f"{target:g}"])
 
 
 def main() -> None:
@@ -80,24 +79,24 @@ def main() -> None:
     )
     parser.add_argument("pith", help="the path of the command")
     parser.add_argument("--steps", type=int, default=50)
-    parser.add_argument("--compile", action=argparse.BooleanOptionalAction, default=True)
+    parser.add_argument("--mode", default="max-autotune", help="torch.compile's, or eager")
     args = parser.parse_args()
-    pith_rate(args.pith, JOBS[-1], 1)  # fails now, if at all, and not after minutes of compiling
-    peers = start_peers(args)
+    pith_rate(args, JOBS[-1])  # fails now, if at all, and not after minutes of compiling
+    gpu = multiprocessing.get_context("spawn").RLock()
+    peers = [start_peer(job, args, gpu) for job in JOBS]
+    for peer in peers:
+        peer.recv()
 
-    mode = "max-autotune" if args.compile else "eager"
-    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__} ({mode})\n")
-    print("| Images a second | Pith | PyTorch | Ratio | Target | PyTorch with the upload | Ratio |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
+    title = f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__} ({args.mode})"
+    print_heading(title, "Images a second", "Pith", "PyTorch", "Ratio", "Target")
     for job, peer in zip(JOBS, peers, strict=True):
-        pith = pith_rate(args.pith, job, args.steps)
+        pith = pith_rate(args, job)
         peer.send("go")
-        resident, uploading = peer.recv()
-        print(
-            f"| {job.name} | {pith:,.0f} | {resident:,.0f} | {pith / resident:.2f} "
-            f"| {job.target:g} | {uploading:,.0f} | {pith / uploading:.2f} |",
-            flush=True,
-        )
+        rate = peer.recv()
+        print_ratio(job.name, pith, rate, job.target)
+        for speedup in SPEEDUPS if job is DENSE else []:
+            folded = pith_rate(args, job, "--speedup", speedup)
+            print_ratio(f"Training, `--speedup {speedup}`", folded, rate, FOLDED_TARGET)
 
 
 if __name__ == "__main__":
