@@ -41,7 +41,7 @@ typedef struct {
     int (*run)(Words operands, Words line);
 } Command;
 
-extern const Command TRAIN, PREDICT, EVAL, EXPLAIN, BENCH, HCORE;
+extern const Command TRAIN, PREDICT, EVAL, EXPLAIN, INSPECT, BENCH, HCORE;
 
 /* Reads the options among `line`, whose first word is the command's name, and runs it. */
 int command_run(const Command *command, Words line);

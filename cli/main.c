@@ -5,7 +5,8 @@
 #include "console.h"
 #include "shared.h"
 
-static const Command *const COMMANDS[] = {&TRAIN, &PREDICT, &EVAL, &EXPLAIN, &HCORE, &BENCH, NULL};
+static const Command *const COMMANDS[] = {&TRAIN,   &PREDICT, &EVAL,  &EXPLAIN,
+                                          &INSPECT, &HCORE,   &BENCH, NULL};
 
 static void print_overview(void) {
     const char *bold = style(stdout, BOLD), *plain = style(stdout, PLAIN);

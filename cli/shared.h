@@ -15,7 +15,11 @@ typedef struct {
 
 extern SharedOptions shared;
 
-extern const OptionGroup READING_OPTIONS, SOURCE_OPTIONS, WIRING_OPTIONS, GENERAL_OPTIONS;
+extern const OptionGroup DATA_OPTIONS, READING_OPTIONS, SOURCE_OPTIONS, WIRING_OPTIONS,
+    GENERAL_OPTIONS;
+
+/* All that the options read so far say of a run on `data`. */
+pith_train_options training_options(const char *data);
 
 /* Opens the model that the first operand names, and calls `use` with the other operands. Returns
  * the exit status. */

@@ -18,6 +18,7 @@ static const Option RUN[] = {
     {"--overwrite", NULL, read_flag, &train.overwrite, "replace the run in DIR"},
     {"--time-limit", "TIME", read_duration, &train.time_limit,
      "stop, ready to resume, after a time such as 90s, 5m or 2h"},
+    {"--cv", "K", read_count, &train.folds, "first cross-validate over K folds, split by patient"},
     {"--patience", "N", read_whole, &train.patience, "stop after N epochs without a better one"},
     {0},
 };
@@ -26,7 +27,6 @@ static const Option DATA[] = {
     {"--val", "FRACTION|PATH", read_holdout, &train.val,
      "validation images (default: val/, or a part of the rest)"},
     {"--test", "FRACTION|PATH", read_holdout, &train.test, "test images (default: test/, or none)"},
-    {"--cv", "K", read_count, &train.folds, "first cross-validate over K folds, split by patient"},
     {"--limit", "N", read_large_count, &train.limit, "use at most N images of each split"},
     {"--augment", "none|light|crops|gentle", read_choice, &train.augment,
      "a light crop (default); ImageNet's; or 90% and a mirror"},
@@ -34,6 +34,19 @@ static const Option DATA[] = {
      "cut the empty ground off scans, in prediction too"},
     {0},
 };
+
+const OptionGroup DATA_OPTIONS = {"Data", DATA};
+
+pith_train_options training_options(const char *data) {
+    pith_train_options options = train;
+    options.data = data;
+    options.model = shared.model;
+    options.reading = shared.reading;
+    options.batch = shared.batch;
+    options.scoring = scoring;
+    options.checks = checks;
+    return options;
+}
 
 static const Option RECIPE[] = {
     {"--recipe", "default|paper", read_choice_from_0, &train.recipe,
@@ -206,13 +219,8 @@ static char *command_text(Words line) {
 
 static int run(Words operands, Words line) {
     char *command = command_text(line);
+    train = training_options(operands.list[0]);
     train.command = command;
-    train.data = operands.list[0];
-    train.model = shared.model;
-    train.reading = shared.reading;
-    train.batch = shared.batch;
-    train.scoring = scoring;
-    train.checks = checks;
     train.on_epoch = on_epoch;
     train.on_fold = on_fold;
     pith_train_result result;
@@ -251,8 +259,8 @@ const Command TRAIN = {
                 "  pith train scans/ --test 0.2 --graph 100,50 --epochs 10 --time-limit 30m\n"
                 "  pith train scans/ --cv 5 --truth masks/\n"
                 "  pith train scans/ --resume\n",
-    .groups = {&(const OptionGroup){"Run", RUN}, &(const OptionGroup){"Data", DATA},
-               &READING_OPTIONS, &SCORING_OPTIONS, &CHECK_OPTIONS, &SOURCE_OPTIONS,
+    .groups = {&(const OptionGroup){"Run", RUN}, &DATA_OPTIONS, &READING_OPTIONS, &SCORING_OPTIONS,
+               &CHECK_OPTIONS, &SOURCE_OPTIONS,
                &(const OptionGroup){"Recipe (it sets whatever is not given)", RECIPE},
                &WIRING_OPTIONS, &GENERAL_OPTIONS},
     .spreads = true,

@@ -6,6 +6,7 @@
 #include "pith/cluster.h"
 #include "pith/hcore.h"
 #include "pith/hypercore.h"
+#include "pith/inspect.h"
 #include "pith/model.h"
 #include "pith/options.h"
 #include "pith/status.h"

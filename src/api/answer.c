@@ -82,6 +82,8 @@ static pith_status answer_batch(const Answers *answers, Slice batch) {
     else
         TRY(load_samples(&(LoadOptions){model->model.fit, .augment = PITH_AUGMENT_NONE}, samples,
                          NULL, batch.count, pixels));
+    for (int i = batch.first; answers->errors && i < batch.first + batch.count; i++)
+        frame_report(&model->runtime.monitor, answers->paths[i], answers->errors[i].frame);
     Predictions out = predictions_from(&model->model, answers->predictions, (size_t)batch.first);
     TRY(network_predict(&model->network, pixels, batch.count, out));
     return answers->question.removes ? faithfulness_measure(&model->network, pixels, batch.count,

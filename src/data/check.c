@@ -11,6 +11,7 @@ enum { IMAGES_PER_THREAD = 32 }; /* between two reports of progress */
 
 typedef struct {
     pith_status status;
+    Frame frame;
     char message[ERROR_BYTES];
 } Outcome;
 
@@ -21,11 +22,13 @@ typedef struct {
     pith_progress progress;
     Outcome *outcomes; /* of one round */
     int round_size;
-    int broken;
+    int broken, with_frames;
     Outcome first_broken;
 } Check;
 
-static pith_status check_sample(const Fit *fit, pith_augment augment, Sample *sample) {
+static pith_status check_sample(const Fit *fit, pith_augment augment, Sample *sample,
+                                Frame *frame) {
+    *frame = (Frame){0};
     if (sample->cached && sample->cached->height) {
         sample->height = sample->cached->height;
         sample->width = sample->cached->width;
@@ -33,7 +36,7 @@ static pith_status check_sample(const Fit *fit, pith_augment augment, Sample *sa
         return PITH_OK;
     }
     Image image;
-    TRY(sample_read(sample, &image));
+    TRY(sample_read_frame(sample, &image, frame));
     sample->height = image.height;
     sample->width = image.width;
     sample->hash = image_hash(&image);
@@ -54,6 +57,8 @@ static pith_status note_outcome(Check *check, const Outcome *outcome, Sample sam
         monitor_notice(check->problems, "%s", outcome->message);
         return PITH_OK;
     }
+    if (outcome->frame.count > 1 && check->with_frames++ < MOST_NAMED)
+        frame_report(check->options->monitor, sample.path, outcome->frame);
     if (sample.cached) {
         sample.cached->height = sample.height;
         sample.cached->width = sample.width;
@@ -70,7 +75,8 @@ static pith_status check_round(Check *check, Samples round, pith_augment augment
 #pragma omp parallel for schedule(dynamic)
     for (int i = 0; i < round.count; i++) {
         Outcome *outcome = &check->outcomes[i];
-        outcome->status = check_sample(check->options->fit, augment, &round.items[i]);
+        outcome->status =
+            check_sample(check->options->fit, augment, &round.items[i], &outcome->frame);
         if (outcome->status != PITH_OK)
             snprintf(outcome->message, sizeof outcome->message, "%s", pith_error_message());
     }
@@ -93,6 +99,9 @@ static pith_status check_parts(Check *check, Samples *parts) {
         }
         samples_sort(&parts[part]);
     }
+    if (check->with_frames > MOST_NAMED)
+        monitor_notice(check->options->monitor, "%d files in all hold several frames",
+                       check->with_frames);
     if (check->broken && !check->options->problems)
         return FAIL(PITH_BAD_INPUT, "%d of %lld images cannot be read; the first is %s",
                     check->broken, (long long)check->progress.total, check->first_broken.message);

@@ -145,6 +145,17 @@ static pith_status open_with(pith_status (*open)(Walk *, const DatasetOptions *,
     return status;
 }
 
+DatasetOptions dataset_options_of(const pith_train_options *options, const pith_runtime *runtime) {
+    return (DatasetOptions){.path = options->data,
+                            .val = options->val,
+                            .test = options->test,
+                            .limit = options->limit,
+                            .seed = runtime->seed,
+                            .monitor = &runtime->monitor,
+                            .reading = options->reading,
+                            .augment = options->head_only ? PITH_AUGMENT_NONE : options->augment};
+}
+
 pith_status dataset_open(const DatasetOptions *options, Dataset *dataset) {
     *dataset = (Dataset){.used_earlier = json_incref(options->used_earlier)};
     return open_with(open_for_training, options, dataset);

@@ -53,6 +53,9 @@ typedef struct {
     const pith_monitor *problems;
 } DatasetOptions;
 
+/* Those that a run's own options decide. `runtime` must outlive them. */
+DatasetOptions dataset_options_of(const pith_train_options *options, const pith_runtime *runtime);
+
 /* Finds the images, decodes each on the team of threads, and splits them. The same images and
  * options give the same parts. Leaves nothing to close on failure. */
 pith_status dataset_open(const DatasetOptions *options, Dataset *dataset);

@@ -12,7 +12,8 @@
 
 static int is_not_junk(const struct dirent *entry) {
     static const char *const JUNK[] = {"__MACOSX",     "__pycache__", "@eaDir",
-                                       "$RECYCLE.BIN", "lost+found",  "System Volume Information"};
+                                       "$RECYCLE.BIN", "lost+found",  "System Volume Information",
+                                       "DICOMDIR"};
     for (size_t i = 0; i < COUNT_OF(JUNK); i++)
         if (strcmp(entry->d_name, JUNK[i]) == 0)
             return false;

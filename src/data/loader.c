@@ -77,14 +77,21 @@ pith_status load_samples(const LoadOptions *options, const Sample *samples, cons
     return visit_samples(options, samples, order, count, resize_into_batch, pixels);
 }
 
+static pith_status load_file(const Fit *fit, const char *path, uint8_t *pixels, Frame *frame) {
+    Image image;
+    TRY(image_read_frame(path, &image, frame));
+    const pith_status status = image_fit(&image, fit, pixels);
+    image_free(&image);
+    return status;
+}
+
 void load_files(const Fit *fit, const char *const *paths, int count, uint8_t *pixels,
                 LoadError *errors) {
-    const LoadOptions options = {.fit = *fit, .augment = PITH_AUGMENT_NONE};
     const size_t bytes = image_bytes(fit->height, fit->width);
 #pragma omp parallel for schedule(dynamic) if (count > 1)
     for (int i = 0; i < count; i++) {
         errors[i].text[0] = '\0';
-        if (visit(&options, &(Sample){.path = paths[i]}, i, resize_into_batch, pixels) != PITH_OK) {
+        if (load_file(fit, paths[i], pixels + i * bytes, &errors[i].frame) != PITH_OK) {
             snprintf(errors[i].text, sizeof errors[i].text, "%s", pith_error_message());
             memset(pixels + i * bytes, 0, bytes);
         }

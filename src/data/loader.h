@@ -25,9 +25,9 @@ typedef pith_status SampleSink(void *user, int index, const Image *image, Resize
 pith_status visit_samples(const LoadOptions *options, const Sample *samples, const int *order,
                           int count, SampleSink *sink, void *user);
 
-/* Empty for a file that was read. */
 typedef struct {
-    char text[ERROR_BYTES];
+    char text[ERROR_BYTES]; /* empty for a file that was read */
+    Frame frame;            /* of that file */
 } LoadError;
 
 /* A file that cannot be read gets its message in errors[i], and black pixels. */

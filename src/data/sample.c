@@ -4,9 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-pith_status sample_read(const Sample *sample, Image *image) {
+pith_status sample_read_frame(const Sample *sample, Image *image, Frame *frame) {
+    *frame = (Frame){0};
     if (!sample->pixels)
-        return image_read(sample->path, image);
+        return image_read_frame(sample->path, image, frame);
     TRY(image_create(sample->height, sample->width, image));
     const size_t count = (size_t)sample->height * (size_t)sample->width;
     if (sample->channels == 3)
@@ -14,6 +15,11 @@ pith_status sample_read(const Sample *sample, Image *image) {
     else
         grey_to_rgb(sample->pixels, count, image->pixels);
     return PITH_OK;
+}
+
+pith_status sample_read(const Sample *sample, Image *image) {
+    Frame frame;
+    return sample_read_frame(sample, image, &frame);
 }
 
 static int compare_samples(const void *left, const void *right) {

@@ -26,6 +26,9 @@ typedef struct {
 /* The whole image, for the caller to free. */
 pith_status sample_read(const Sample *sample, Image *image);
 
+/* The same, and which frame of its file that is. */
+pith_status sample_read_frame(const Sample *sample, Image *image, Frame *frame);
+
 /* By hash, then label: an order that no file's name affects, with identical images together. */
 void samples_sort(Samples *samples);
 

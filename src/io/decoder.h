@@ -1,4 +1,4 @@
-/* What image.c and the file of each format know of each other. */
+/* What formats.c and the file of each format know of each other. */
 #ifndef PITH_IO_DECODER_H
 #define PITH_IO_DECODER_H
 
@@ -7,18 +7,25 @@
 
 typedef struct {
     const char *path;
+    const char *location; /* the path to open it by */
+    const char *format;   /* its name */
     MappedFile file;
     Image image;     /* out: as stored. The caller frees it, after a failure too */
     int orientation; /* out: EXIF's; 0 if the file gives none */
+    Frame frame;     /* out */
 } Decoding;
 
 pith_status decode_jpeg(Decoding *decoding);
 pith_status decode_png(Decoding *decoding);
+pith_status decode_pnm(Decoding *decoding);
 
-/* Fails if the size that a header states is past the limits. */
+/* The other formats, in a process of their own. */
+pith_status decode_apart(Decoding *decoding);
+
+/* Fails if the size that a header states is 0, or past the limits. */
 pith_status decoding_check_size(const Decoding *decoding, uint32_t height, uint32_t width);
 
-/* PITH_BAD_INPUT, for a file that `format`'s library gave up on. */
-pith_status decoding_fail(const Decoding *decoding, const char *format, const char *cause);
+/* PITH_BAD_INPUT, for a file that its library gave up on. */
+pith_status decoding_fail(const Decoding *decoding, const char *cause);
 
 #endif

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "base/arena.h"
-#include "base/error.h"
+#include "pith/options.h"
 
 /* A larger image is refused from its header. */
 enum { MAX_IMAGE_PIXELS = 250 * 1000 * 1000, MAX_IMAGE_SIDE = 100 * 1000 };
@@ -31,7 +31,7 @@ typedef struct {
 } Box;
 
 static inline Box image_box(const Image *image) {
-    return (Box){0, 0, image->width, image->height};
+    return (Box){0, 0, (double)image->width, (double)image->height};
 }
 
 /* Copies one byte a pixel into all three channels. `rgb` may begin where `grey` does. */
@@ -42,6 +42,16 @@ uint64_t image_hash(const Image *image);
 
 /* Tells the format by content. Safe on several threads at once. */
 pith_status image_read(const char *path, Image *image);
+
+/* Which picture of a file's several was read, from 0. `count` may be 0 for a file of one. */
+typedef struct {
+    int index, count;
+} Frame;
+
+pith_status image_read_frame(const char *path, Image *image, Frame *frame);
+
+/* A notice, if there were several. */
+void frame_report(const pith_monitor *monitor, const char *path, Frame frame);
 
 /* Whether a file's name, or its name or content, claims an image format, even one that cannot be
  * read. */

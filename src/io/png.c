@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "io/decoder.h"
 #include "io/exif.h"
+#include "io/raster.h"
 
 typedef struct {
     Decoding *decoding;
@@ -14,8 +15,7 @@ typedef struct {
     png_infop info;
     char cause[128];
 
-    uint8_t *samples; /* grey or RGB, then alpha if `channels` is even */
-    int channels, sample_bytes;
+    Raster raster;
     Arena arena;
 } Reader;
 
@@ -55,22 +55,23 @@ static pith_status read_samples(Reader *reader) {
     png_set_expand(png);
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, reader->info);
-    reader->channels = png_get_channels(png, reader->info);
-    reader->sample_bytes = png_get_bit_depth(png, reader->info) / 8;
-    size_t row_bytes = png_get_rowbytes(png, reader->info);
+    const size_t row_bytes = png_get_rowbytes(png, reader->info);
+    const bool is_wide = png_get_bit_depth(png, reader->info) == 16;
+    const int channels = png_get_channels(png, reader->info);
 
-    reader->samples = image->pixels;
-    if (reader->channels != 3 || reader->sample_bytes != 1)
-        TRY_NEW(&reader->arena, reader->samples, row_bytes * (size_t)image->height);
+    uint8_t *samples = image->pixels;
+    if (channels != 3 || is_wide)
+        TRY_NEW(&reader->arena, samples, row_bytes * (size_t)image->height);
+    reader->raster = (Raster){samples, is_wide ? SAMPLE_WIDE : SAMPLE_BYTE, .channels = channels};
     for (int pass = 0; pass < passes; pass++)
         for (int y = 0; y < image->height; y++)
-            png_read_row(png, reader->samples + (size_t)y * row_bytes, NULL);
+            png_read_row(png, samples + (size_t)y * row_bytes, NULL);
     return PITH_OK;
 }
 
 static pith_status read_pixels(Reader *reader) {
     if (setjmp(png_jmpbuf(reader->png)))
-        return decoding_fail(reader->decoding, "PNG", reader->cause);
+        return decoding_fail(reader->decoding, reader->cause);
     TRY(read_header(reader));
     return read_samples(reader);
 }
@@ -85,65 +86,14 @@ static int read_orientation(Reader *reader) {
                                                                    : 0;
 }
 
-static unsigned wide_sample(const uint8_t *samples, size_t index) {
-    return (unsigned)samples[2 * index] << 8 | samples[2 * index + 1];
-}
-
-/* Scanners store 10, 12 or 14 bits in 16 without scaling them up: the least even depth that holds
- * every visible sample. A picture widened from 8 bits, whose two bytes are equal, is only dark. */
-static int bits_in_use(const Reader *reader, size_t pixels) {
-    const size_t channels = (size_t)reader->channels, colours = channels < 3 ? 1 : 3;
-    unsigned all = 0;
-    bool widened = true;
-    for (size_t at = 0; at < pixels * channels; at += channels) {
-        if (channels > colours && wide_sample(reader->samples, at + colours) == 0)
-            continue;
-        for (size_t colour = 0; colour < colours; colour++) {
-            unsigned sample = wide_sample(reader->samples, at + colour);
-            all |= sample;
-            widened &= sample % 257 == 0;
-        }
-    }
-    int bits = 8;
-    while (all >> bits)
-        bits += 2;
-    return widened ? 16 : bits;
-}
-
-/* To one byte a sample, in place. */
-static void narrow(Reader *reader, size_t pixels) {
-    const int shift = bits_in_use(reader, pixels) - 8;
-    size_t at = 0;
-    for (size_t pixel = 0; pixel < pixels; pixel++)
-        for (int channel = 1; channel <= reader->channels; channel++, at++) {
-            bool is_alpha = channel == reader->channels && channel % 2 == 0;
-            reader->samples[at] =
-                (uint8_t)(wide_sample(reader->samples, at) >> (is_alpha ? 8 : shift));
-        }
-}
-
-static void lay_over_white(const uint8_t *samples, int channels, size_t pixels, uint8_t *rgb) {
-    const int next_colour = channels < 3 ? 0 : 1;
-    for (size_t pixel = 0; pixel < pixels; pixel++, samples += channels) {
-        unsigned alpha = channels % 2 ? 255 : samples[channels - 1];
-        for (int colour = 0; colour < 3; colour++) {
-            unsigned ink = 255U - samples[colour * next_colour];
-            *rgb++ = (uint8_t)(255 - (alpha == 255 ? ink : (ink * alpha + 127) / 255));
-        }
-    }
-}
-
 static pith_status read_image(Reader *reader) {
     if (!reader->info)
         return FAIL(PITH_NO_MEMORY, "%s: out of memory for decoding it", reader->decoding->path);
     TRY(read_pixels(reader));
     reader->decoding->orientation = read_orientation(reader);
     Image *image = &reader->decoding->image;
-    size_t pixels = (size_t)image->height * (size_t)image->width;
-    if (reader->sample_bytes == 2)
-        narrow(reader, pixels);
-    if (reader->samples != image->pixels)
-        lay_over_white(reader->samples, reader->channels, pixels, image->pixels);
+    if (reader->raster.samples != image->pixels)
+        raster_to_rgb(&reader->raster, image);
     return PITH_OK;
 }
 

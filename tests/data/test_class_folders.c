@@ -147,12 +147,12 @@ static void every_broken_file_is_named(void **state) {
     pictures_fill("broken/b", 40);
     assert_int_equal(truncate(scratch_path("broken/a/3.png"), 60), 0);
     assert_int_equal(truncate(scratch_path("broken/b/39.png"), 0), 0);
-    bytes_save(scratch_path("broken/b/moving"), "GIF89a", 6);
+    bytes_save(scratch_path("broken/b/phone"), "....ftypheic....", 16);
     assert_fails(open_whole("broken"), PITH_BAD_INPUT, "3 of 81 images");
     assert_int_equal(notices.count, 3);
     assert_noticed("a/3.png: cannot decode");
     assert_noticed("b/39.png: the file is empty");
-    assert_noticed("b/moving: GIF");
+    assert_noticed("b/phone: HEIC");
 }
 
 static void copies_are_named(void **state) {

@@ -9,9 +9,8 @@ static void names_the_formats_that_it_cannot_read(void **state) {
         const char *format;
         int offset;
         char start[16];
-    } FILES[] = {{"DICOM", 128, "DICM"}, {"TIFF", 0, "II*"},   {"WebP", 0, "RIFF1234WEBP"},
-                 {"BMP", 0, "BM1234"},   {"GIF", 0, "GIF89a"}, {"PGM", 0, "P5\n2 2\n255\n"},
-                 {"HEIC", 4, "ftypheic"}};
+    } FILES[] = {
+        {"HEIC", 4, "ftypheic"}, {"AVIF", 4, "ftypavif"}, {"JPEG 2000", 0, "\xFF\x4F\xFF\x51"}};
     for (size_t i = 0; i < COUNT_OF(FILES); i++) {
         char bytes[256] = {0};
         memcpy(bytes + FILES[i].offset, FILES[i].start, sizeof FILES[i].start);
@@ -25,11 +24,11 @@ static void names_the_formats_that_it_cannot_read(void **state) {
 
 static void a_name_is_enough_to_be_reported(void **state) {
     Image image;
-    bytes_save(scratch_path("bare.DCM"), "no preamble", 11);
-    assert_fails(image_read(scratch_path("bare.DCM"), &image), PITH_BAD_INPUT, "DICOM");
+    bytes_save(scratch_path("brain.NII.gz"), "compressed", 10);
+    assert_fails(image_read(scratch_path("brain.NII.gz"), &image), PITH_BAD_INPUT, "NIfTI");
     bytes_save(scratch_path("page.jpg"), "<html>", 6);
     assert_true(is_image_file(scratch_path("page.jpg")));
-    assert_fails(image_read(scratch_path("page.jpg"), &image), PITH_BAD_INPUT, "not a JPEG or PNG");
+    assert_fails(image_read(scratch_path("page.jpg"), &image), PITH_BAD_INPUT, "not an image");
     bytes_save(scratch_path("empty.png"), "", 0);
     assert_fails(image_read(scratch_path("empty.png"), &image), PITH_BAD_INPUT, "is empty");
     assert_fails(image_read(scratch_path("absent.png"), &image), PITH_IO_ERROR, "absent.png");

@@ -1,0 +1,60 @@
+/* pith-decode: decodes the files that the library asks for on standard input, until that closes. */
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "base/numbers.h"
+#include "io/decode/decode.h"
+#include "io/decoder_link.h"
+
+enum { MOST_SECONDS = 120 }; /* of CPU time for one file, lest a damaged one loop for ever */
+
+static const struct {
+    const char *format;
+    pith_status (*decode)(Arena *arena, Decoding *decoding);
+} DECODERS[] = {{"DICOM", decode_dicom},
+                {"TIFF", decode_tiff},
+                {"WebP", decode_webp},
+                {"BMP", decode_bmp_or_gif},
+                {"GIF", decode_bmp_or_gif}};
+
+static pith_status decode(Arena *arena, Decoding *decoding) {
+    TRY(file_map(decoding->location, &decoding->file));
+    for (size_t i = 0; i < COUNT_OF(DECODERS); i++)
+        if (strcmp(DECODERS[i].format, decoding->format) == 0)
+            return DECODERS[i].decode(arena, decoding);
+    return decoding_fail(decoding, "this build has no decoder for it");
+}
+
+static bool answer(const DecodeRequest *request) {
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = MOST_SECONDS}, NULL);
+    Arena arena = {0};
+    Decoding decoding = {
+        .path = request->name.text, .location = request->location.text, .format = request->format};
+    const pith_status status = decode(&arena, &decoding);
+    arena_free(&arena);
+    file_unmap(&decoding.file);
+
+    const Image image = decoding.image;
+    DecodeReply reply = {status, image.height, image.width, decoding.orientation, decoding.frame,
+                         ""};
+    snprintf(reply.message, sizeof reply.message, "%s", pith_error_message());
+    const bool sent = link_send(STDIN_FILENO, &reply, sizeof reply) &&
+                      (status != PITH_OK || link_send(STDIN_FILENO, image.pixels,
+                                                      image_bytes(image.height, image.width)));
+    image_free(&decoding.image);
+    return sent;
+}
+
+int main(void) {
+    prctl(PR_SET_DUMPABLE, 0); /* a core file would hold a patient's record */
+    if (!link_send(STDIN_FILENO, PITH_VERSION, sizeof PITH_VERSION)) {
+        fputs(DECODER_PROGRAM " is run by pith; try 'pith inspect IMAGE --out FILE.png'\n", stderr);
+        return 2;
+    }
+    for (DecodeRequest request;
+         link_receive(STDIN_FILENO, &request, sizeof request) && answer(&request);)
+        ;
+    return 0;
+}
