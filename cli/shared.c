@@ -9,7 +9,7 @@ static const Option SOURCE[] = {
     {"--from", "MODEL", read_text, &shared.model.from,
      "a Pith, timm or transformers folder, or a Hugging Face name"},
     {"--arch", "NAME", read_text, &shared.model.arch,
-     "start from random weights: vit-t16, vit-s16 or vit-b16"},
+     "a new vit-t16, vit-s16, vit-b16, lenet, lenet-mnist or mlp[:W,...]"},
     {0},
 };
 

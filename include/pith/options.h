@@ -90,7 +90,7 @@ typedef struct {
 /* Which network a job starts from. */
 typedef struct {
     const char *from;  /* a Pith, timm or transformers folder, or a Hugging Face name */
-    const char *arch;  /* in place of `from`, random weights: "vit-t16", "vit-s16" or "vit-b16" */
+    const char *arch;  /* in place of `from`, random weights: "vit-s16", "lenet", "mlp:256,64"... */
     int height, width; /* of the input in pixels; 0: the model's own */
     pith_wiring_options wiring;
 } pith_model_options;

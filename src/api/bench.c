@@ -51,15 +51,18 @@ static pith_status generate_batch(Bench *bench, int count, Random *random) {
     bench->backend->upload(bench->backend, bench->pixels.memory, pixels, bytes);
     int32_t *labels;
     float *loss_weights, *losses;
+    uint32_t *keys;
+    TRY_NEW(&bench->arena, keys, count);
     TRY_NEW(&bench->arena, labels, count);
     TRY_NEW(&bench->arena, loss_weights, count);
     TRY_NEW(&bench->arena, losses, count);
     TRY_NEW(&bench->arena, bench->logits, (size_t)count * (size_t)bench->model.classes);
     for (int i = 0; i < count; i++) {
         labels[i] = (int32_t)random_below(random, (uint64_t)bench->model.classes);
+        keys[i] = (uint32_t)i;
         loss_weights[i] = 1 / (float)count;
     }
-    bench->batch = (Batch){count, bench->pixels.memory, labels, loss_weights, losses};
+    bench->batch = (Batch){count, bench->pixels.memory, labels, loss_weights, losses, keys};
     return PITH_OK;
 }
 

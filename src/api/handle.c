@@ -40,7 +40,7 @@ static pith_status open_handle(const pith_model_options *options, int batch, pit
     if (options->wiring.folds)
         TRY_SET(model->source.wiring.folds,
                 arena_format(&model->arena, "%s", options->wiring.folds));
-    model->options.batch = batch ? batch : model->backend->most_images;
+    model->options.batch = batch ? batch : network_most_images(model->backend, &model->model);
     return handle_prepare(model, false);
 }
 

@@ -2,7 +2,7 @@
 #ifndef PITH_API_LAYER_GRAPHS_H
 #define PITH_API_LAYER_GRAPHS_H
 
-#include "train/redraw.h"
+#include "model/redraw.h"
 
 /* Writes NAME.positive.csv and NAME.negative.csv in `folder`. */
 pith_status layer_graphs_write(const LayerWeights *layer, const char *folder);

@@ -18,8 +18,8 @@ static void share_attention(const CoreTrace *trace, const int32_t *tokens, const
         importance[patch] += attention[tokens[patch] - 1] / (float)trace->sizes[tokens[patch]];
 }
 
-pith_status core_trace_read(const CoreTrace *trace, const Model *model, const Vit *vit, int images,
-                            int32_t *coreness, float *importance) {
+pith_status core_trace_read(const CoreTrace *trace, const Model *model, const Routine *routine,
+                            int images, int32_t *coreness, float *importance) {
     const int patches = model_patches(model);
     const size_t count = (size_t)images * patches;
     for (size_t i = 0; i < count; i++) {
@@ -30,9 +30,9 @@ pith_status core_trace_read(const CoreTrace *trace, const Model *model, const Vi
             importance[i] = 0;
     }
     for (int k = 0; k < model->folding.count; k++) {
-        const VitFold *fold = &vit->folds[k];
-        TRY(program_download(&vit->program, fold->nodes, trace->nodes, images));
-        TRY(program_download(&vit->program, fold->attention, trace->attention, images));
+        const FoldTensors *fold = &routine->folds[k];
+        TRY(program_download(&routine->program, fold->nodes, trace->nodes, images));
+        TRY(program_download(&routine->program, fold->attention, trace->attention, images));
         for (int image = 0; importance && image < images; image++)
             share_attention(trace, trace->tokens + (size_t)image * patches,
                             trace->attention + tensor_count(fold->attention, image), patches,

@@ -2,7 +2,7 @@
 #ifndef PITH_MODEL_CORES_H
 #define PITH_MODEL_CORES_H
 
-#include "model/vit.h"
+#include "model/routine.h"
 
 /* Room on the host for one group of images. */
 typedef struct {
@@ -13,10 +13,10 @@ typedef struct {
 
 pith_status core_trace_create(Arena *arena, const Model *model, int images, CoreTrace *trace);
 
-/* After a run of `vit`, gives each patch of each image its `coreness`, the number of folds at which
- * its token was core; and its `importance`, its share of the class token's attention, summed over
- * the folds. Either may be NULL. */
-pith_status core_trace_read(const CoreTrace *trace, const Model *model, const Vit *vit, int images,
-                            int32_t *coreness, float *importance);
+/* After a run of `routine`, gives each patch of each image its `coreness`, the number of folds at
+ * which its token was core; and its `importance`, its share of the class token's attention, summed
+ * over the folds. Either may be NULL. */
+pith_status core_trace_read(const CoreTrace *trace, const Model *model, const Routine *routine,
+                            int images, int32_t *coreness, float *importance);
 
 #endif

@@ -101,7 +101,7 @@ static pith_status describe(Loader *loader, Model *model) {
 
 static pith_status check_description(const Loader *loader, const Model *model) {
     const char *name = loader->source.name;
-    TRY(architecture_check_shape(&model->shape, name));
+    TRY(architecture_of(model)->check_shape(model, name));
     if (loader->layout.height < model->shape.patch || loader->layout.width < model->shape.patch)
         return FAIL(PITH_BAD_INPUT, "%s: its image size is less than a patch; correct it", name);
     const Fit *fit = &model->fit;
@@ -146,6 +146,11 @@ static pith_status load(Loader *loader, int height, int width, Model *model) {
         model->fit.height = height;
     if (width)
         model->fit.width = width;
+    if (!has_patches(model) &&
+        (model->fit.height != stored.fit.height || model->fit.width != stored.fit.width))
+        return FAIL(PITH_BAD_OPTION,
+                    "--size: the dense layers of %s fit %dx%d pixels only; leave it out",
+                    source->name, stored.fit.height, stored.fit.width);
     TRY(architecture_allocate(model));
     if (is_folded(model))
         folding_resize(model, model_patches(&stored));

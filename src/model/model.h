@@ -1,4 +1,4 @@
-/* A CP-ViT as it is stored: all that prediction needs, and no device. */
+/* A network as it is stored: all that prediction needs, and no device. */
 #ifndef PITH_MODEL_MODEL_H
 #define PITH_MODEL_MODEL_H
 
@@ -52,11 +52,27 @@ typedef struct {
     Fold folds[MAX_DEPTH]; /* in order of depth, each to fewer tokens than the last */
 } Folding;
 
+enum { MAX_CONVOLUTIONS = 4, MAX_DENSE_LAYERS = 8 };
+
+/* Convolutions with pooling and tanh, then dense layers with ReLU. An MLP has no convolutions. */
+typedef struct {
+    int channels; /* of the input: 3, or 1 for grey */
+    int filter;   /* its side, in pixels */
+    int convolutions, filters[MAX_CONVOLUTIONS];
+    int dense_layers, widths[MAX_DENSE_LAYERS]; /* before the head */
+    float dropout;                              /* of what the first dense layer reads */
+} ConvnetShape;
+
+/* What differs between the two is in their Architecture. */
+typedef enum { MODEL_VIT, MODEL_CONVNET, MODEL_KINDS } ModelKind;
+
 /* `Model model = {0};` is empty, and safe to free. */
 typedef struct {
     Arena arena; /* owns all but the weights */
-    VitShape shape;
-    Fit fit;                     /* has the input's size */
+    ModelKind kind;
+    VitShape shape;       /* all zero in a convnet, which has no patches, wiring or folding */
+    ConvnetShape convnet; /* all zero in a ViT */
+    Fit fit;              /* has the input's size */
     float mean[3], deviation[3]; /* of pixels that run from 0 to 1 */
     int classes;                 /* 0: no head */
     const char **class_names;
@@ -66,12 +82,16 @@ typedef struct {
     Weights weights;
 } Model;
 
+static inline bool has_patches(const Model *model) {
+    return model->shape.patch > 0;
+}
+
 static inline int model_grid_rows(const Model *model) {
-    return model->fit.height / model->shape.patch;
+    return has_patches(model) ? model->fit.height / model->shape.patch : 0;
 }
 
 static inline int model_grid_columns(const Model *model) {
-    return model->fit.width / model->shape.patch;
+    return has_patches(model) ? model->fit.width / model->shape.patch : 0;
 }
 
 static inline int model_patches(const Model *model) {
@@ -80,6 +100,8 @@ static inline int model_patches(const Model *model) {
 
 /* The width of what the head reads. */
 static inline int model_features(const Model *model) {
+    if (model->kind == MODEL_CONVNET)
+        return model->convnet.widths[model->convnet.dense_layers - 1];
     return model->shape.width * (model->shape.pooling == POOLING_CLASS_AND_MEAN ? 2 : 1);
 }
 

@@ -5,6 +5,7 @@
 #include "base/monitor.h"
 #include "base/numbers.h"
 #include "base/rank.h"
+#include "model/architecture.h"
 #include "program/reducer.h"
 
 enum { PREDICTED_CLASS = -1 };
@@ -15,9 +16,9 @@ static bool needs_probe(const Model *model, const NetworkOptions *options) {
            (options->explains && !assigns_by(model, PITH_ASSIGN_ATTENTION) && !is_folded(model));
 }
 
-static pith_status build(Network *network, VitOptions options, int batch, Vit *vit) {
-    TRY(vit_build(network->model, &network->parameters, &options, vit));
-    program_plan_for_batch(&vit->program, batch);
+static pith_status build(Network *network, RoutineOptions options, int batch, Routine *routine) {
+    TRY(routine_build(network->model, &network->parameters, &options, routine));
+    program_plan_for_batch(&routine->program, batch);
     return PITH_OK;
 }
 
@@ -27,13 +28,13 @@ static pith_status build_programs(Network *network, const NetworkOptions *option
     if (needs_probe(network->model, options)) {
         /* An image that is to be ranked by its gradient has no order yet, so this pass is dense. */
         bool ranks = assigns_by(network->model, PITH_ASSIGN_GRADIENT);
-        TRY(build(network, (VitOptions){GRADIENTS_OF_INPUTS, ranks ? NULL : mask, 0}, batch,
+        TRY(build(network, (RoutineOptions){GRADIENTS_OF_INPUTS, ranks ? NULL : mask, 0}, batch,
                   &network->probe));
     }
     if (options->trains)
-        TRY(build(network, (VitOptions){GRADIENTS_OF_WEIGHTS, mask, options->smoothing}, batch,
+        TRY(build(network, (RoutineOptions){GRADIENTS_OF_WEIGHTS, mask, options->smoothing}, batch,
                   &network->train));
-    return build(network, (VitOptions){GRADIENTS_NONE, mask, 0}, batch, &network->predict);
+    return build(network, (RoutineOptions){GRADIENTS_NONE, mask, 0}, batch, &network->predict);
 }
 
 static pith_status share_workspace(Network *network) {
@@ -54,6 +55,8 @@ pith_status network_create(Backend *backend, Model *model, const NetworkOptions 
     *network = (Network){.model = model, .cluster = options->cluster};
     if (options->batch < 1 || options->batch > MAX_BATCH)
         return FAIL(PITH_BAD_OPTION, "--batch %d: give 1 to %d", options->batch, MAX_BATCH);
+    if (options->explains && !has_patches(model))
+        return FAIL(PITH_BAD_INPUT, "%s: it has no patches to rank; explain a ViT", model->origin);
     Gradients gradients = options->trains               ? GRADIENTS_OF_WEIGHTS
                           : needs_probe(model, options) ? GRADIENTS_OF_INPUTS
                                                         : GRADIENTS_NONE;
@@ -74,6 +77,10 @@ pith_status network_create(Backend *backend, Model *model, const NetworkOptions 
     return share_workspace(network);
 }
 
+int network_most_images(const Backend *backend, const Model *model) {
+    return MAX(backend->most_images, architecture_of(model)->least_images);
+}
+
 void network_free(Network *network) {
     program_free(&network->predict.program);
     program_free(&network->train.program);
@@ -87,9 +94,10 @@ void network_free(Network *network) {
 
 /* Uploads the pixels and, if the program takes one, each image's order of tokens. Ranking by
  * gradient reads `network->importance`. */
-static void upload_images(Network *network, const Vit *vit, const uint8_t *pixels, int count) {
-    program_upload(&vit->program, vit->pixels, pixels, count);
-    if (!vit->order)
+static void upload_images(Network *network, const Routine *routine, const uint8_t *pixels,
+                          int count) {
+    program_upload(&routine->program, routine->pixels, pixels, count);
+    if (!routine->order)
         return;
     const Wiring *wiring = &network->model->wiring;
     size_t patches = (size_t)model_patches(network->model);
@@ -102,33 +110,34 @@ static void upload_images(Network *network, const Vit *vit, const uint8_t *pixel
         for (size_t i = 0; i < patches; i++)
             ranked[i]++;
     }
-    program_upload(&vit->program, vit->order, network->order, count);
+    program_upload(&routine->program, routine->order, network->order, count);
 }
 
 /* Fills `network->importance`, for these labels or, without any, for the predicted classes. */
 static pith_status probe(Network *network, const uint8_t *pixels, const int32_t *labels,
                          int count) {
-    Vit *vit = &network->probe;
+    Routine *routine = &network->probe;
     size_t patches = (size_t)model_patches(network->model);
-    for (int done = 0; done < count; done += vit->program.images) {
-        int images = MIN(vit->program.images, count - done);
+    for (int done = 0; done < count; done += routine->program.images) {
+        int images = MIN(routine->program.images, count - done);
         for (int i = 0; i < images; i++)
             network->labels[i] = labels ? labels[done + i] : PREDICTED_CLASS;
-        upload_images(network, vit, pixels + (size_t)done * network_image_bytes(network), images);
-        program_upload(&vit->program, vit->labels, network->labels, images);
-        program_run(&vit->program, images);
-        TRY(program_download(&vit->program, vit->importance,
+        upload_images(network, routine, pixels + (size_t)done * network_image_bytes(network),
+                      images);
+        program_upload(&routine->program, routine->labels, network->labels, images);
+        program_run(&routine->program, images);
+        TRY(program_download(&routine->program, routine->importance,
                              network->importance + (size_t)done * patches, images));
     }
     return PITH_OK;
 }
 
 /* No label reaches a single image's ranking, in training either: the mask would give it away. */
-static pith_status rank_and_upload(Network *network, const Vit *vit, const uint8_t *pixels,
+static pith_status rank_and_upload(Network *network, const Routine *routine, const uint8_t *pixels,
                                    int count) {
     if (assigns_by(network->model, PITH_ASSIGN_GRADIENT))
         TRY(probe(network, pixels, NULL, count));
-    upload_images(network, vit, pixels, count);
+    upload_images(network, routine, pixels, count);
     return PITH_OK;
 }
 
@@ -145,20 +154,20 @@ Predictions predictions_from(const Model *model, Predictions all, size_t image) 
 
 static pith_status predict_group(Network *network, const uint8_t *pixels, int count,
                                  Predictions out) {
-    Vit *vit = &network->predict;
-    TRY(rank_and_upload(network, vit, pixels, count));
-    program_run(&vit->program, count);
+    Routine *routine = &network->predict;
+    TRY(rank_and_upload(network, routine, pixels, count));
+    program_run(&routine->program, count);
     if (out.logits)
-        TRY(program_download(&vit->program, vit->logits, out.logits, count));
+        TRY(program_download(&routine->program, routine->logits, out.logits, count));
     if (out.features)
-        TRY(program_download(&vit->program, vit->features, out.features, count));
+        TRY(program_download(&routine->program, routine->features, out.features, count));
     if (out.coreness || (out.importance && is_folded(network->model)))
-        TRY(core_trace_read(&network->trace, network->model, vit, count, out.coreness,
+        TRY(core_trace_read(&network->trace, network->model, routine, count, out.coreness,
                             out.importance));
     if (!out.importance || is_folded(network->model))
         return PITH_OK;
-    if (vit->class_attention)
-        return program_download(&vit->program, vit->class_attention, out.importance, count);
+    if (routine->class_attention)
+        return program_download(&routine->program, routine->class_attention, out.importance, count);
     if (!assigns_by(network->model, PITH_ASSIGN_GRADIENT))
         TRY(probe(network, pixels, NULL, count));
     memcpy(out.importance, network->importance, tensor_bytes(network->probe.importance, count));
@@ -198,25 +207,29 @@ static pith_status collect_losses(Network *network) {
 
 pith_status network_begin_step(Network *network, const Batch *batch, const AdamwStep *step,
                                const pith_monitor *monitor, pith_progress progress) {
-    Vit *vit = &network->train;
-    for (int done = 0; done < batch->count; done += vit->program.images) {
-        int images = MIN(vit->program.images, batch->count - done);
+    Routine *routine = &network->train;
+    for (int done = 0; done < batch->count; done += routine->program.images) {
+        int images = MIN(routine->program.images, batch->count - done);
         TRY(collect_losses(network));
         TRY(monitor_progress(monitor, progress));
-        TRY(rank_and_upload(network, vit,
+        TRY(rank_and_upload(network, routine,
                             batch->pixels + (size_t)done * network_image_bytes(network), images));
-        program_upload(&vit->program, vit->labels, batch->labels + done, images);
-        program_upload(&vit->program, vit->loss_weights, batch->loss_weights + done, images);
+        program_upload(&routine->program, routine->labels, batch->labels + done, images);
+        program_upload(&routine->program, routine->loss_weights, batch->loss_weights + done,
+                       images);
+        if (routine->dropout_keys)
+            program_upload(&routine->program, routine->dropout_keys, batch->dropout_keys + done,
+                           images);
         if (network->cluster && done + images == batch->count)
-            TRY(reducer_run(network->cluster, &network->parameters, &vit->program, images));
+            TRY(reducer_run(network->cluster, &network->parameters, &routine->program, images));
         else
-            program_run(&vit->program, images);
+            program_run(&routine->program, images);
         network->pending_losses = batch->losses + done;
         network->pending_count = images;
         progress.done += images;
     }
     if (network->cluster && batch->count == 0)
-        TRY(reducer_run(network->cluster, &network->parameters, &vit->program, 0));
+        TRY(reducer_run(network->cluster, &network->parameters, &routine->program, 0));
     parameters_step(&network->parameters, step);
     return PITH_OK;
 }

@@ -24,8 +24,8 @@ typedef struct {
     pith_cluster *cluster;
     Parameters parameters;
     TokenMask mask;
-    Vit predict, train;
-    Vit probe; /* gives the patches' importance */
+    Routine predict, train;
+    Routine probe; /* gives the patches' importance */
 
     Buffer mask_bits, workspace;
     int32_t *order; /* for one group of images, as are the next two */
@@ -42,6 +42,9 @@ typedef struct {
 pith_status network_create(Backend *backend, Model *model, const NetworkOptions *options,
                            Network *network);
 void network_free(Network *network);
+
+/* Beyond this many at once, nothing is gained. */
+int network_most_images(const Backend *backend, const Model *model);
 
 static inline size_t network_image_bytes(const Network *network) {
     return image_bytes(network->model->fit.height, network->model->fit.width);
@@ -69,8 +72,9 @@ typedef struct {
     int count;
     const uint8_t *pixels;
     const int32_t *labels;
-    const float *loss_weights; /* the step's loss is the weighted sum of the images' */
-    float *losses;             /* set by network_end_step */
+    const float *loss_weights;    /* the step's loss is the weighted sum of the images' */
+    float *losses;                /* set by network_end_step */
+    const uint32_t *dropout_keys; /* a random one for each image, if the model has dropout */
 } Batch;
 
 /* A step is queued and then waited for, so that the host can load a batch while a GPU works. Until

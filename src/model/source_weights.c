@@ -8,7 +8,7 @@
 #include "model/resample.h"
 #include "model/tensor_names.h"
 
-#define MISMATCH "; the weights and config.json must come from the same plain ViT"
+#define MISMATCH "; the weights and config.json must come from the same network"
 
 typedef struct {
     MatrixStore store;

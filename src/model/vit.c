@@ -5,56 +5,10 @@
 
 #include <stdio.h>
 
+#include "model/builder.h"
 #include "model/mask.h"
 
-enum { OPS_PER_BLOCK = 6, OPS_PER_FOLD = 5, OTHER_OPS = 16 };
-
-typedef struct {
-    const Model *model;
-    const Parameters *parameters;
-    const VitOptions *options;
-    Vit *vit;
-    Program *program;
-    ElementType act;
-    char prefix[24]; /* of the names of this block's weights */
-
-    /* Each norm adds the branch before it to the residual stream. */
-    Tensor *stream, *branch;
-    Parameter *layer_scale;
-
-    int folds;                /* so far */
-    Tensor *sizes, *key_bias; /* of the tokens, once they are folded */
-} Builder;
-
-static Parameter *parameter(const Builder *b, const char *layer, const char *part) {
-    char name[64];
-    snprintf(name, sizeof name, "%s%s%s", b->prefix, layer, part);
-    return parameters_find(b->parameters, name);
-}
-
-static Tensor *inner(Builder *b, ElementType type, int tokens, int width) {
-    return program_tensor(b->program, TENSOR_INNER, type, tokens, width);
-}
-
-static Tensor *input(Builder *b, ElementType type, int tokens, int width) {
-    return program_tensor(b->program, TENSOR_INPUT, type, tokens, width);
-}
-
-static Tensor *result(Builder *b, int tokens, int width) {
-    return program_tensor(b->program, TENSOR_RESULT, TYPE_F32, tokens, width);
-}
-
-static Tensor *add(Builder *b, Op op) {
-    program_add(b->program, op);
-    return op.out[0];
-}
-
-static Tensor *linear(Builder *b, const char *name, Tensor *x, Tensor *y) {
-    return add(b, (Op){OP_LINEAR,
-                       {x},
-                       {y},
-                       .parameters = {parameter(b, name, ".weight"), parameter(b, name, ".bias")}});
-}
+enum { OPS_PER_BLOCK = 6, OPS_PER_FOLD = 5, OTHER_OPS = 12 };
 
 static Tensor *gather(Builder *b, Tensor *rows, Tensor *index, int tokens) {
     return add(b,
@@ -77,25 +31,21 @@ static Tensor *norm(Builder *b, const char *name, Tensor *normed) {
 
 static void embed(Builder *b) {
     const Model *model = b->model;
-    Vit *vit = b->vit;
+    Routine *routine = b->routine;
     int patches = model_patches(model), side = model->shape.patch, width = model->shape.width;
-    vit->pixels = input(b, TYPE_U8, model->fit.height, 3 * model->fit.width);
-    Op cut = {
-        OP_PATCHES, {vit->pixels}, {inner(b, b->act, patches, 3 * side * side)}, .patch = side};
-    memcpy(cut.mean, model->mean, sizeof cut.mean);
-    memcpy(cut.deviation, model->deviation, sizeof cut.deviation);
-    Tensor *embedded = linear(b, "patch_embed.proj", add(b, cut), inner(b, b->act, patches, width));
+    Tensor *cut = read_pixels(b, OP_PATCHES, inner(b, b->act, patches, 3 * side * side));
+    Tensor *embedded = linear(b, "patch_embed.proj", cut, inner(b, b->act, patches, width));
 
     if (b->options->gradients == GRADIENTS_OF_INPUTS)
-        vit->importance = result(b, patches, 1);
+        routine->importance = result(b, patches, 1);
     b->stream =
         add(b, (Op){OP_EMBED,
                     {embedded},
-                    {inner(b, TYPE_F32, patches + 1, width), vit->importance},
+                    {inner(b, TYPE_F32, patches + 1, width), routine->importance},
                     .parameters = {parameter(b, "cls_token", ""), parameter(b, "pos_embed", "")}});
     if (b->options->mask && model->wiring.assign != PITH_ASSIGN_ATTENTION) {
-        vit->order = input(b, TYPE_I32, patches + 1, 1);
-        b->stream = gather(b, b->stream, vit->order, patches + 1);
+        routine->order = input(b, TYPE_I32, patches + 1, 1);
+        b->stream = gather(b, b->stream, routine->order, patches + 1);
     }
 }
 
@@ -110,7 +60,7 @@ static Tensor *rank_by_class_attention(Builder *b, Tensor *qkv, Tensor **attenti
 /* The projection that follows is linear, so attention's output can be folded before it. */
 static Tensor *fold(Builder *b, Tensor *qkv, Tensor *attended) {
     const Fold *plan = &b->model->folding.folds[b->folds];
-    VitFold *made = &b->vit->folds[b->folds++];
+    FoldTensors *made = &b->routine->folds[b->folds++];
     const int tokens = qkv->tokens, nodes = 1 + plan->core + plan->periphery;
     Tensor *order = rank_by_class_attention(b, qkv, &made->attention), *sizes = b->sizes;
     Tensor *shares = inner(b, TYPE_F32, tokens, 1);
@@ -151,7 +101,7 @@ static void attention(Builder *b, int block) {
         attended = fold(b, qkv, attended);
     } else if (!folding->count && wiring->assign == PITH_ASSIGN_ATTENTION &&
                block == wiring->dense_blocks - 1) {
-        Tensor *order = rank_by_class_attention(b, qkv, &b->vit->class_attention);
+        Tensor *order = rank_by_class_attention(b, qkv, &b->routine->class_attention);
         b->stream = gather(b, b->stream, order, tokens);
         attended = gather(b, attended, order, tokens);
     }
@@ -187,41 +137,17 @@ static Tensor *features(Builder *b) {
     return norm(b, "norm", out);
 }
 
-static void objective(Builder *b) {
-    Vit *vit = b->vit;
-    vit->labels = input(b, TYPE_I32, 1, 1);
-    if (b->options->gradients == GRADIENTS_OF_INPUTS) {
-        add(b, (Op){OP_CLASS_LOGIT, {vit->logits, vit->labels}, .out = {inner(b, TYPE_F32, 1, 1)}});
-        return;
+void vit_build(Builder *b) {
+    embed(b);
+    for (int block = 0; block < b->model->shape.depth; block++) {
+        snprintf(b->prefix, sizeof b->prefix, "blocks.%d.", block);
+        attention(b, block);
+        mlp(b);
     }
-    vit->loss_weights = input(b, TYPE_F32, 1, 1);
-    vit->losses = add(b, (Op){OP_CROSS_ENTROPY,
-                              {vit->logits, vit->labels, vit->loss_weights},
-                              {result(b, 1, 1)},
-                              .smoothing = b->options->smoothing});
+    b->prefix[0] = '\0';
+    b->routine->features = features(b);
 }
 
-pith_status vit_build(const Model *model, const Parameters *parameters, const VitOptions *options,
-                      Vit *vit) {
-    *vit = (Vit){0};
-    Backend *backend = parameters->backend;
-    int ops = OPS_PER_BLOCK * model->shape.depth + OPS_PER_FOLD * model->folding.count + OTHER_OPS;
-    TRY(program_begin(backend, ops, &vit->program));
-    Builder b = {model, parameters, options, vit, &vit->program, .act = backend->activations};
-
-    embed(&b);
-    for (int block = 0; block < model->shape.depth; block++) {
-        snprintf(b.prefix, sizeof b.prefix, "blocks.%d.", block);
-        attention(&b, block);
-        mlp(&b);
-    }
-    b.prefix[0] = '\0';
-    vit->features = features(&b);
-    if (model->classes > 0)
-        vit->logits = linear(&b, "head", vit->features, result(&b, 1, model->classes));
-    if (options->gradients != GRADIENTS_NONE)
-        objective(&b);
-
-    program_derive(&vit->program, options->gradients);
-    return PITH_OK;
+int vit_count_ops(const Model *model) {
+    return OPS_PER_BLOCK * model->shape.depth + OPS_PER_FOLD * model->folding.count + OTHER_OPS;
 }

@@ -1,38 +1,18 @@
-/* The vision transformer, written once, as a program. */
+/* The vision transformer. Architecture describes each function. */
 #ifndef PITH_MODEL_VIT_H
 #define PITH_MODEL_VIT_H
 
-#include "model/model.h"
-#include "program/program.h"
+#include "model/architecture.h"
+#include "model/routine.h"
 
-typedef struct {
-    /* NONE: the program ends in the logits. OF_INPUTS: in one class's logit, and gives the patches'
-     * importance. OF_WEIGHTS: in the loss. */
-    Gradients gradients;
-    const uint32_t *mask; /* from wiring_mask, in the back end's memory; NULL for none */
-    float smoothing;      /* of the loss's labels */
-} VitOptions;
-
-/* Of the tokens that enter a fold: the class token's attention to each, and the node it joins. */
-typedef struct {
-    Tensor *attention, *nodes;
-} VitFold;
-
-/* The tensors that this program lacks are NULL. */
-typedef struct {
-    Program program;
-
-    Tensor *pixels;
-    Tensor *order; /* the tokens in the order of their nodes, unless attention ranks them */
-    Tensor *labels, *loss_weights;
-
-    Tensor *features, *logits, *losses;
-    Tensor *class_attention, *importance; /* for each patch */
-    VitFold folds[MAX_DEPTH];
-} Vit;
-
-/* Builds and derives the program; planning it is left to the caller, as is freeing it. */
-pith_status vit_build(const Model *model, const Parameters *parameters, const VitOptions *options,
-                      Vit *vit);
+pith_status vit_read_name(const char *arch, Model *model, bool *is_known);
+pith_status vit_check_shape(const Model *model, const char *source);
+pith_status vit_check_size(const Model *model);
+void vit_declare(Declarer *to, const Model *model);
+pith_status vit_draw(Model *model, uint64_t seed);
+void vit_build(struct Builder *b);
+int vit_count_ops(const Model *model);
+json_t *vit_write_config(const Model *model);
+pith_status vit_read_config(const Source *source, json_t *config, Model *model);
 
 #endif

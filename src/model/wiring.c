@@ -103,7 +103,19 @@ static pith_status apply_graph(Model *model, const pith_wiring_options *options,
     return PITH_OK;
 }
 
+static pith_status refuse_wiring(const Model *model, const pith_wiring_options *options) {
+    if (options->graph > PITH_GRAPH_DENSE || wiring_names_details(options) || options->folds ||
+        (options->speedup != 0 && options->speedup != 1 && options->speedup != PITH_USUAL_SPEEDUP))
+        return FAIL(PITH_BAD_OPTION,
+                    "%s: it has no attention to wire or fold; leave out --graph, --speedup, "
+                    "--recipe paper and their kin, or use a ViT",
+                    model->origin);
+    return PITH_OK;
+}
+
 pith_status wiring_apply(Model *model, const pith_wiring_options *options, uint64_t seed) {
+    if (!has_patches(model))
+        return refuse_wiring(model, options);
     TRY(apply_graph(model, options, seed));
     TRY(folding_apply(model, options));
     if (is_folded(model) && is_wired(model) && !assigns_by(model, PITH_ASSIGN_ATTENTION))

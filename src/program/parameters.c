@@ -6,19 +6,20 @@
 #include "base/numbers.h"
 
 static Parameter describe(const Backend *backend, const Weight *weight, Gradients gradients) {
-    bool is_matrix = weight->role == WEIGHT_MATRIX || weight->role == WEIGHT_HEAD;
+    bool is_matrix = weight->role == WEIGHT_MATRIX || weight->role == WEIGHT_FP32_MATRIX;
+    bool is_layer = is_matrix || weight->role == WEIGHT_FILTERS;
     int last_axis = weight->shape[weight->rank - 1];
-    int rows = is_matrix ? weight->shape[0] : (int)(weight->count / (size_t)last_axis);
+    int rows = is_layer ? weight->shape[0] : (int)(weight->count / (size_t)last_axis);
     return (Parameter){
         .rows = rows,
         .columns = (int)(weight->count / (size_t)rows),
         .rate_scale = 1,
-        .decays = is_matrix,
+        .decays = is_layer,
         .is_matrix = is_matrix,
         .backward = gradients != GRADIENTS_NONE,
         .trained = gradients == GRADIENTS_OF_WEIGHTS,
         .quantised = backend->quantises && weight->role == WEIGHT_MATRIX,
-        .packed_type = weight->role == WEIGHT_HEAD ? TYPE_F32 : backend->activations,
+        .packed_type = weight->role == WEIGHT_FP32_MATRIX ? TYPE_F32 : backend->activations,
     };
 }
 

@@ -92,7 +92,7 @@ void program_plan(Program *program, int images) {
 
 void program_plan_for_batch(Program *program, int batch) {
     const Backend *backend = program->backend;
-    for (int most = backend->most_images;;) {
+    for (int most = MAX(backend->most_images, program->least_images);;) {
         int images = CEIL_DIV(batch, CEIL_DIV(batch, most));
         program_plan(program, images);
         if (images == 1 || program->bytes <= backend->workspace_budget)

@@ -19,8 +19,9 @@ typedef struct {
     TensorRole *roles; /* of the tensors */
     int op_count, tensor_count;
 
-    int images;   /* the most that one run takes */
-    size_t bytes; /* of the workspace */
+    int least_images; /* overrides a lower Backend.most_images */
+    int images;       /* the most that one run takes */
+    size_t bytes;     /* of the workspace */
     struct Claim *claims;
     int claim_count;
 

@@ -8,11 +8,12 @@
 #include "base/arena.h"
 
 typedef enum {
-    WEIGHT_MATRIX,    /* of a product in the run's precision */
-    WEIGHT_HEAD,      /* of a product that stays in fp32 */
-    WEIGHT_EMBEDDING, /* the class token and the positions */
-    WEIGHT_GAIN,      /* starts at 1 */
-    WEIGHT_BIAS,      /* starts at 0 */
+    WEIGHT_MATRIX,      /* of a product in the run's precision */
+    WEIGHT_FP32_MATRIX, /* of a product that stays in fp32, as the head does */
+    WEIGHT_FILTERS,     /* of a convolution */
+    WEIGHT_EMBEDDING,   /* the class token and the positions */
+    WEIGHT_GAIN,        /* starts at 1 */
+    WEIGHT_BIAS,        /* starts at 0 */
 } WeightRole;
 
 typedef struct {

@@ -152,7 +152,7 @@ static pith_status fit_head(HeadFit *fit, Network *network, Samples train,
 
 pith_status head_fit(Network *network, Samples train, const HeadOptions *options, Stage stage,
                      double *loss) {
-    HeadFit fit = {.width = network->model->shape.width, .classes = network->model->classes};
+    HeadFit fit = {.width = model_features(network->model), .classes = network->model->classes};
     pith_status status = fit_head(&fit, network, train, options, stage, loss);
     program_free(&fit.program);
     buffer_free(&fit.workspace);

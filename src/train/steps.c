@@ -28,7 +28,8 @@ static pith_status load_batch(Trainer *trainer, int step, Batch *batch) {
         memory->labels[i] = samples[chosen[i]].label;
         memory->loss_weights[i] = trainer->class_weights[memory->labels[i]] / (float)all;
     }
-    *batch = (Batch){own.count, NULL, memory->labels, memory->loss_weights, memory->losses};
+    *batch =
+        (Batch){own.count, NULL, memory->labels, memory->loss_weights, .losses = memory->losses};
     LoadOptions options = {trainer->network.model->fit, trainer->options->augment, trainer->seed,
                            trainer->state.epoch};
     return feed_load(&trainer->feed, &options, samples, chosen, own.count);

@@ -41,7 +41,7 @@ static pith_status read_batch(const char *path, Batch *batch) {
         labels[i] = (int32_t)values[i];
         weights[i] = 1 / (float)count;
     }
-    *batch = (Batch){(int)count, pixels, labels, weights, losses};
+    *batch = (Batch){(int)count, pixels, labels, weights, .losses = losses};
     return PITH_OK;
 }
 

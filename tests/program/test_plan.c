@@ -1,5 +1,5 @@
 #include "backend/cpu/cpu.h"
-#include "model/vit.h"
+#include "model/routine.h"
 #include "program/claim.h"
 #include "support/check.h"
 #include "support/tiny.h"
@@ -28,63 +28,63 @@ static int tear_down(void **state) {
     return 0;
 }
 
-static Vit build(Fixture *fixture, Gradients gradients) {
-    Vit vit;
-    assert_ok(vit_build(&fixture->model, &fixture->parameters,
-                        &(VitOptions){.gradients = gradients}, &vit));
-    return vit;
+static Routine build(Fixture *fixture, Gradients gradients) {
+    Routine routine;
+    assert_ok(routine_build(&fixture->model, &fixture->parameters,
+                            &(RoutineOptions){.gradients = gradients}, &routine));
+    return routine;
 }
 
 static void what_is_alive_at_once_never_overlaps(void **state) {
     for (Gradients gradients = GRADIENTS_NONE; gradients <= GRADIENTS_OF_WEIGHTS; gradients++) {
-        Vit vit = build(*state, gradients);
-        program_plan(&vit.program, 3);
-        const Claim *claims = vit.program.claims;
+        Routine routine = build(*state, gradients);
+        program_plan(&routine.program, 3);
+        const Claim *claims = routine.program.claims;
         size_t total = 0;
-        for (const Claim *a = claims; a < claims + vit.program.claim_count; a++) {
-            assert_true(a->first <= a->last && a->offset + a->bytes <= vit.program.bytes);
+        for (const Claim *a = claims; a < claims + routine.program.claim_count; a++) {
+            assert_true(a->first <= a->last && a->offset + a->bytes <= routine.program.bytes);
             for (const Claim *b = claims; b < a; b++)
                 assert_true(a->last < b->first || b->last < a->first ||
                             a->offset + a->bytes <= b->offset || b->offset + b->bytes <= a->offset);
             total += a->bytes;
         }
         size_t scratch = claims[0].offset;
-        assert_true(vit.program.bytes - scratch < total * 2 / 3);
-        program_free(&vit.program);
+        assert_true(routine.program.bytes - scratch < total * 2 / 3);
+        program_free(&routine.program);
     }
 }
 
 static void only_the_wanted_backward_passes_run(void **state) {
     for (Gradients gradients = GRADIENTS_NONE; gradients <= GRADIENTS_OF_WEIGHTS; gradients++) {
-        Vit vit = build(*state, gradients);
+        Routine routine = build(*state, gradients);
         /* The operations begin with the patches, their projection and the embedding. */
         int first = gradients == GRADIENTS_OF_WEIGHTS  ? 1
                     : gradients == GRADIENTS_OF_INPUTS ? 2
-                                                       : vit.program.op_count;
-        for (int i = 0; i < vit.program.op_count; i++) {
-            assert_int_equal(vit.program.ops[i].backward, i >= first);
-            assert_int_equal(vit.program.ops[i].trains,
+                                                       : routine.program.op_count;
+        for (int i = 0; i < routine.program.op_count; i++) {
+            assert_int_equal(routine.program.ops[i].backward, i >= first);
+            assert_int_equal(routine.program.ops[i].trains,
                              i >= first && gradients == GRADIENTS_OF_WEIGHTS);
         }
-        program_free(&vit.program);
+        program_free(&routine.program);
     }
 }
 
 static void little_memory_means_fewer_images(void **state) {
     Fixture *fixture = *state;
-    Vit vit = build(fixture, GRADIENTS_OF_WEIGHTS);
-    program_plan(&vit.program, 5);
-    fixture->backend->workspace_budget = vit.program.bytes;
+    Routine routine = build(fixture, GRADIENTS_OF_WEIGHTS);
+    program_plan(&routine.program, 5);
+    fixture->backend->workspace_budget = routine.program.bytes;
     fixture->backend->most_images = 64;
-    program_plan_for_batch(&vit.program, 1000);
-    assert_in_range(vit.program.images, 3, 5);
+    program_plan_for_batch(&routine.program, 1000);
+    assert_in_range(routine.program.images, 3, 5);
     fixture->backend->workspace_budget = 1;
-    program_plan_for_batch(&vit.program, 1000);
-    assert_int_equal(vit.program.images, 1);
+    program_plan_for_batch(&routine.program, 1000);
+    assert_int_equal(routine.program.images, 1);
     fixture->backend->workspace_budget = SIZE_MAX;
-    program_plan_for_batch(&vit.program, 66);
-    assert_int_equal(vit.program.images, 33);
-    program_free(&vit.program);
+    program_plan_for_batch(&routine.program, 66);
+    assert_int_equal(routine.program.images, 33);
+    program_free(&routine.program);
 }
 
 int main(void) {

@@ -1,6 +1,6 @@
 /* Drawing one layer's weights: around 0, or by Hcore-Init. docs/hcore.md has the formulas. */
-#ifndef PITH_TRAIN_REDRAW_H
-#define PITH_TRAIN_REDRAW_H
+#ifndef PITH_MODEL_REDRAW_H
+#define PITH_MODEL_REDRAW_H
 
 #include "base/arena.h"
 #include "graph/hypercore.h"

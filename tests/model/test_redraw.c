@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/threads.h"
+#include "model/redraw.h"
 #include "support/check.h"
-#include "train/redraw.h"
 
 static Arena arena;
 

@@ -1,4 +1,4 @@
-#include "train/redraw.h"
+#include "model/redraw.h"
 
 #include <math.h>
 
