@@ -4,7 +4,11 @@
 #include "support/check.h"
 #include "support/harness.h"
 
-static void check_variants(int threads) {
+static bool is_slow(const Backend *backend) {
+    return strcmp(backend->name, "portable") == 0 || strcmp(backend->name, "emulated") == 0;
+}
+
+static void check_variants(int threads, bool slow_ones_too) {
     assert_ok(threads_use(threads));
     int opened = 0, mismatches = 0;
     for (int variant = 0; variant < cpu_variant_count(); variant++) {
@@ -13,8 +17,10 @@ static void check_variants(int threads) {
         if (status == PITH_UNSUPPORTED)
             continue;
         assert_ok(status);
-        print_message("%s\n", backend->name);
-        mismatches += harness_check(backend);
+        if (slow_ones_too || !is_slow(backend)) {
+            print_message("%s\n", backend->name);
+            mismatches += harness_check(backend);
+        }
         backend_close(backend);
         opened++;
     }
@@ -23,15 +29,15 @@ static void check_variants(int threads) {
 }
 
 static void one_thread_matches_the_reference(void **state) {
-    check_variants(1);
+    check_variants(1, false);
 }
 
 static void two_threads_match_the_reference(void **state) {
-    check_variants(2);
+    check_variants(2, true);
 }
 
-static void five_threads_match_the_reference(void **state) {
-    check_variants(5);
+static void nine_threads_match_the_reference(void **state) {
+    check_variants(9, false);
 }
 
 static int tear_down(void **state) {
@@ -43,7 +49,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_thread_matches_the_reference),
         cmocka_unit_test(two_threads_match_the_reference),
-        cmocka_unit_test(five_threads_match_the_reference),
+        cmocka_unit_test(nine_threads_match_the_reference),
     };
     return cmocka_run_group_tests(tests, NULL, tear_down);
 }

@@ -27,6 +27,7 @@ enum {
     FOLDED = 1 << 19,     /* tokens have sizes */
     WITH_CLASS = 1 << 20, /* pooling keeps the class token */
     FLATTENED = 1 << 21,
+    NODES = 1 << 22, /* the mask joins whole runs of tokens, as a graph's does */
 };
 
 /* A whole small transformer, for what a back end fuses across operations. */

@@ -1,6 +1,7 @@
 /* Turns a case into a rig. */
 #include <math.h>
 
+#include "base/numbers.h"
 #include "ops/reference.h"
 #include "support/convnet_rigs.h"
 #include "support/op_cases.h"
@@ -69,6 +70,13 @@ static void add_norm(Rig *rig, const OpCase *c, Op op) {
     rig_add(rig, op);
 }
 
+/* The first token is a node of its own, and is joined to all. */
+static bool nodes_joined(int query, int key) {
+    enum { NODE_TOKENS = 27 };
+    const int from = CEIL_DIV(query, NODE_TOKENS), to = CEIL_DIV(key, NODE_TOKENS);
+    return from == 0 || to == 0 || from == to || (3 * from + to) % 5 == 0;
+}
+
 /* Not symmetric, to catch a mask read the wrong way round. The last token has no neighbours. */
 static Mask random_mask(Rig *rig, const OpCase *c, int tokens) {
     if (!(c->flags & (EXCLUDING | MULTIPLYING)))
@@ -80,7 +88,9 @@ static Mask random_mask(Rig *rig, const OpCase *c, int tokens) {
         for (int key = 0; key < tokens; key++) {
             bool empty = c->flags & BLOCKS && (query / 70 + key / 70) % 2 == 1;
             bool drawn = random_uniform(&rig->random) < 0.4;
-            if (query == key || (drawn && !empty && query < tokens - 1 && key < tokens - 1))
+            bool joined =
+                query == key || (drawn && !empty && query < tokens - 1 && key < tokens - 1);
+            if (c->flags & NODES ? nodes_joined(query, key) : joined)
                 bits[query * mask_words(tokens) + key / 32] |= 1U << key % 32;
         }
     return (Mask){.bits = buffer->device, .multiplies = c->flags & MULTIPLYING};

@@ -4,61 +4,62 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "backend/cpu/onednn.h"
+#include "backend/cpu/features.h"
 #include "backend/cpu/team.h"
 #include "backend/host.h"
 #include "base/threads.h"
 
-static bool always(void) {
-    return true;
-}
-
-#ifdef __x86_64__
-static bool has_avx2(void) {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-}
-
-static bool has_avx512(void) {
-    return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-}
-
-static bool has_avx512_bf16(void) {
-    return has_avx512() && __builtin_cpu_supports("avx512bf16");
-}
-
-static bool has_amx(void) {
-    return has_avx512_bf16() && onednn_has_amx();
-}
-#endif
-
 typedef struct {
     const char *name;
-    bool (*runs_here)(void);
     void (*install)(Backend *table);
+    pith_precision precision;
     ElementType activations;
-    bool onednn;
+    unsigned needs;
     bool for_tests; /* slow, but it lets any machine check the code that others run */
 } Variant;
 
-/* Best first. oneDNN measures faster than our kernels only with AMX, and there by four times. */
+#define FP32 PITH_PRECISION_FP32, TYPE_F32
+#define BF16 PITH_PRECISION_BF16, TYPE_BF16
+#define INT8_AND(activations) PITH_PRECISION_INT8, activations
+
+enum { WITH_BF16 = HAS_AVX512 | HAS_AVX512_BF16 };
+
+/* Best first. */
 static const Variant variants[] = {
-#ifdef __x86_64__
-    {"onednn", has_amx, avx512_install, TYPE_BF16, .onednn = true},
-    {"avx512", has_avx512_bf16, avx512_install, .activations = TYPE_BF16},
-    {"avx512", has_avx512, avx512_install, .activations = TYPE_F32},
-    {"onednn", has_avx512_bf16, avx512_install, TYPE_BF16, .onednn = true},
-    {"onednn", has_avx512, avx512_install, TYPE_F32, .onednn = true},
-    {"avx2", has_avx2, avx2_install, .activations = TYPE_F32},
-    {"avx2", has_avx2, avx2_install, TYPE_BF16, .for_tests = true},
+#if defined(__x86_64__)
+    {"amx", amx_install, BF16, .needs = WITH_BF16 | HAS_AMX},
+    {"avx512", avx512_install, BF16, .needs = WITH_BF16},
+    {"avx512", avx512_install, FP32, .needs = HAS_AVX512},
+    {"avx2", avx2_install, FP32, .needs = HAS_AVX2},
+    {"amx", amx_install, INT8_AND(TYPE_BF16), .needs = WITH_BF16 | HAS_AMX},
+    {"avx512", avx512_install, INT8_AND(TYPE_BF16), .needs = WITH_BF16 | HAS_AVX512_VNNI},
+    {"avx512", avx512_install, INT8_AND(TYPE_F32), .needs = HAS_AVX512 | HAS_AVX512_VNNI},
+    {"avxvnni", avxvnni_install, INT8_AND(TYPE_F32), .needs = HAS_AVX2 | HAS_AVX_VNNI},
+    {"avx2", avx2_install, INT8_AND(TYPE_F32), .needs = HAS_AVX2},
+#elif defined(__aarch64__)
+    {"neon", neon_install, FP32, .needs = 0},
+    {"neon", neon_install, INT8_AND(TYPE_F32), .needs = HAS_ARM_DOT},
 #endif
-    {"portable", always, portable_install, .activations = TYPE_F32},
-    {"portable", always, portable_install, TYPE_BF16, .for_tests = true},
+    {"portable", portable_install, FP32, .needs = 0},
+    {"portable", portable_install, BF16, .for_tests = true},
+    {"portable", portable_install, INT8_AND(TYPE_F32), .for_tests = true},
+    {"emulated", emulated_install, BF16, .for_tests = true},
+    {"emulated", emulated_install, INT8_AND(TYPE_BF16), .for_tests = true},
 };
 
-static void close_cpu(Backend *backend) {
-    onednn_close(cpu_of(backend)->onednn);
-    free(backend);
+typedef struct {
+    Backend *backend;
+    const Op *ops;
+    int count, images;
+} Run;
+
+static void lead_run(const void *context) {
+    const Run *run = context;
+    backend_run_passes(run->backend, run->ops, run->count, run->images);
+}
+
+static void run_on_crew(Backend *backend, const Op *ops, int count, int images, void **recording) {
+    crew_gather(cpu_of(backend)->parts, lead_run, &(Run){backend, ops, count, images});
 }
 
 int cpu_variant_count(void) {
@@ -67,46 +68,46 @@ int cpu_variant_count(void) {
 
 pith_status cpu_open_variant(int variant, Backend **backend) {
     const Variant *chosen = &variants[variant];
-    if (!chosen->runs_here())
+    if (!cpu_has(chosen->needs))
         return FAIL(PITH_UNSUPPORTED, "this CPU cannot run the %s kernels", chosen->name);
     Cpu *cpu = malloc(sizeof *cpu);
     if (!cpu)
         return FAIL(PITH_NO_MEMORY, "out of memory");
     int threads = omp_get_max_threads();
     *cpu = (Cpu){.table = host_backend(chosen->activations), .parts = MIN(threads, MAX_THREADS)};
-    if (chosen->onednn && !(cpu->onednn = onednn_open(cpu->parts, false))) {
-        free(cpu);
-        return FAIL(PITH_UNSUPPORTED, "the %s kernels need oneDNN, which is not here",
-                    chosen->name);
-    }
     chosen->install(&cpu->table);
-    cpu->table.close = close_cpu;
+    cpu->table.quantises = chosen->precision == PITH_PRECISION_INT8;
+    cpu->table.run = run_on_crew;
     snprintf(cpu->table.name, sizeof cpu->table.name, "%s", chosen->name);
 
     /* A large team needs more rows than a few images have. */
     int teams = CEIL_DIV(cpu->parts, 4);
     cpu->table.most_images *= teams;
-    cpu->table.workspace_budget *= (size_t)teams;
+    cpu->table.workspace_budget = (size_t)teams * 120000000;
     *backend = &cpu->table;
     return PITH_OK;
 }
 
+static bool offers(const Variant *variant, pith_precision precision) {
+    if (precision == PITH_PRECISION_AUTO)
+        return variant->precision != PITH_PRECISION_INT8;
+    return variant->precision == precision;
+}
+
 pith_status cpu_open(pith_precision precision, Backend **backend) {
-    if (precision == PITH_PRECISION_INT8)
-        return FAIL(PITH_UNSUPPORTED, "--precision int8: this CPU has no such kernels");
     const char *wanted = getenv("PITH_KERNELS");
     for (int i = 0; i < cpu_variant_count(); i++) {
         const Variant *variant = &variants[i];
-        bool is_bf16 = variant->activations == TYPE_BF16;
-        if (!variant->for_tests && variant->runs_here() &&
-            (!wanted || strcmp(wanted, variant->name) == 0) &&
-            (precision == PITH_PRECISION_AUTO || is_bf16 == (precision == PITH_PRECISION_BF16)))
+        if (!variant->for_tests && offers(variant, precision) &&
+            (!wanted || strcmp(wanted, variant->name) == 0) && cpu_has(variant->needs))
             return cpu_open_variant(i, backend);
     }
     if (wanted)
         return FAIL(PITH_UNSUPPORTED,
                     "PITH_KERNELS=%s: this CPU has no such kernels in this precision; unset it",
                     wanted);
-    return FAIL(PITH_UNSUPPORTED,
-                "--precision bf16: this CPU lacks AVX-512 BF16; use --precision fp32");
+    return FAIL(PITH_UNSUPPORTED, "--precision %s; use --precision fp32",
+                precision == PITH_PRECISION_BF16
+                    ? "bf16: this CPU lacks AVX-512 BF16"
+                    : "int8: this CPU has neither AVX2 nor Arm's dot product");
 }

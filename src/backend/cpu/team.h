@@ -11,7 +11,6 @@ typedef struct {
     /* Work is cut into this many fixed parts, each with its own scratch memory. Sums then have one
      * order, whichever thread takes which part. */
     int parts;
-    struct Onednn *onednn; /* runs the large products, where it is faster; else NULL */
 } Cpu;
 
 static inline const Cpu *cpu_of(const Backend *backend) {
@@ -52,8 +51,12 @@ static inline void *carve(Carver *carver, size_t bytes) {
 }
 
 /* Each puts one instruction set's kernels into the table. */
+void amx_install(Backend *table);
 void avx512_install(Backend *table);
+void avxvnni_install(Backend *table);
 void avx2_install(Backend *table);
+void neon_install(Backend *table);
 void portable_install(Backend *table);
+void emulated_install(Backend *table);
 
 #endif

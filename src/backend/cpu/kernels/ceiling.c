@@ -2,40 +2,59 @@
 #include <omp.h>
 
 #include "backend/cpu/kernels/kernels.h"
+#include "backend/cpu/kernels/tile.h"
 
 enum { CHAINS = 12, ROUNDS = 1 << 19, TRIES = 25 };
 
-INLINE float multiply_in_registers(ElementType type) {
+/* Each returns how many words it multiplied. */
+
+INLINE double multiply_vectors(ElementType type) {
     Vec sums[CHAINS], factor = vec_splat(0.5F), total = vec_splat(0);
     UNROLL for (int chain = 0; chain < CHAINS; chain++) {
         sums[chain] = vec_splat((float)chain);
     }
     for (int round = 0; round < ROUNDS; round++) {
         UNROLL for (int chain = 0; chain < CHAINS; chain++) {
-            sums[chain] = type == TYPE_BF16 ? vec_dot_bf16(factor, factor, sums[chain])
-                                            : vec_accumulate(factor, factor, sums[chain]);
+            sums[chain] = vec_dot(type, factor, factor, sums[chain]);
         }
     }
     UNROLL for (int chain = 0; chain < CHAINS; chain++) {
         total += sums[chain];
     }
-    return vec_sum(total);
+    volatile float kept = vec_sum(total);
+    (void)kept;
+    return (double)ROUNDS * CHAINS * LANES;
+}
+
+static double multiply(ElementType type) {
+#ifdef MATRIX_UNIT
+    if (type != TYPE_F32) {
+        enum { UNIT_ROUNDS = ROUNDS / UNIT_SIDE };
+        unit_begin();
+        for (int round = 0; round < UNIT_ROUNDS; round++) {
+            UNIT_DOT(type, 0, 4, 6);
+            UNIT_DOT(type, 1, 4, 7);
+            UNIT_DOT(type, 2, 5, 6);
+            UNIT_DOT(type, 3, 5, 7);
+        }
+        unit_end();
+        return 4.0 * UNIT_ROUNDS * UNIT_SIDE * UNIT_SIDE * UNIT_SIDE;
+    }
+#endif
+    return type == TYPE_F32    ? multiply_vectors(TYPE_F32)
+           : type == TYPE_BF16 ? multiply_vectors(TYPE_BF16)
+                               : multiply_vectors(TYPE_U8);
 }
 
 double measure_ceiling(Backend *backend) {
-    const bool is_bf16 = backend->activations == TYPE_BF16;
-    const int parts = cpu_of(backend)->parts;
-    double least = 0;
+    const ElementType type = backend->quantises ? TYPE_U8 : backend->activations;
+    double most = 0;
     for (int try = 0; try < TRIES; try++) {
-        double start = omp_get_wtime();
-#pragma omp parallel for
-        for (int part = 0; part < parts; part++) {
-            volatile float kept =
-                is_bf16 ? multiply_in_registers(TYPE_BF16) : multiply_in_registers(TYPE_F32);
-            (void)kept;
-        }
-        double seconds = omp_get_wtime() - start;
-        least = try == 0 ? seconds : MIN(least, seconds);
+        double start = omp_get_wtime(), words = 0;
+#pragma omp parallel num_threads(cpu_of(backend)->parts) reduction(+ : words)
+        words = multiply(type);
+        const double rate = words * WORD / (double)element_bytes(type) / (omp_get_wtime() - start);
+        most = MAX(most, rate);
     }
-    return (double)parts * ROUNDS * CHAINS * LANES * (is_bf16 ? 2 : 1) / least;
+    return most;
 }

@@ -20,5 +20,5 @@ void ISA_NAME(install)(Backend *table) {
     table->packed_bytes = weights_packed_bytes;
     table->pack = weights_pack;
     table->adamw = weights_adamw;
-    table->ceiling = cpu_of(table)->onednn ? NULL : measure_ceiling;
+    table->ceiling = measure_ceiling;
 }

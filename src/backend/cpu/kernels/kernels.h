@@ -2,7 +2,7 @@
 #ifndef PITH_BACKEND_CPU_KERNELS_H
 #define PITH_BACKEND_CPU_KERNELS_H
 
-#include "backend/cpu/kernels/matrix.h"
+#include "backend/cpu/kernels/quantise.h"
 
 #define linear_kernels ISA_NAME(linear_kernels)
 #define mlp_kernels ISA_NAME(mlp_kernels)
@@ -25,17 +25,33 @@ extern const Kernels linear_kernels, mlp_kernels, attention_kernels, norm_kernel
 /* A matrix W, [outputs, inputs], is packed as W' for the forward pass and as W for the backward. */
 typedef struct {
     Panels forward, backward;
+    ColumnScales scales; /* if it is quantised */
     size_t bytes;
 } PackedWeight;
+
+/* In fp32 that copy is a seventh of training's memory, and packing it anew costs 1% of its time. */
+INLINE bool keeps_backward(const Parameter *weight) {
+    return weight->backward && !(weight->trained && weight->packed_type == TYPE_F32);
+}
 
 INLINE PackedWeight packed_weight(const Parameter *weight) {
     Carver carver = {weight->packed, 0};
     PackedWeight packed = {0};
-    packed.forward = carve_panels(&carver, weight->packed_type, weight->columns, weight->rows);
-    if (weight->backward)
+    packed.forward = carve_panels(&carver, weight->quantised ? TYPE_U8 : weight->packed_type,
+                                  weight->columns, weight->rows);
+    if (weight->quantised) {
+        packed.scales.scales = carve(&carver, (size_t)weight->rows * sizeof(float));
+        packed.scales.offsets = carve(&carver, (size_t)weight->rows * sizeof(int32_t));
+    }
+    if (keeps_backward(weight))
         packed.backward = carve_panels(&carver, weight->packed_type, weight->rows, weight->columns);
     packed.bytes = carver.used;
     return packed;
+}
+
+INLINE Matrix values_of(const Parameter *weight) {
+    return (Matrix){weight->value, TYPE_F32, weight->rows, weight->columns,
+                    (size_t)weight->columns};
 }
 
 size_t weights_packed_bytes(const Backend *backend, const Parameter *weight);

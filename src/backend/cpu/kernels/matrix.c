@@ -2,37 +2,45 @@
 
 /* Whole blocks skip the checks that edges need; `whole` and `type` are constants in each copy. */
 
-INLINE Vec load_row(Matrix from, ElementType type, bool whole, int row, int column) {
-    if (!whole && row >= from.rows)
+#define AT_AN_EDGE __attribute__((noinline)) static
+
+AT_AN_EDGE Vec edge_of_row(const Matrix *from, int row, int column) {
+    if (row >= from->rows)
         return vec_splat(0);
-    return vec_get_some(from.data, type, (size_t)row * from.stride + (size_t)column,
-                        whole ? LANES : from.columns - column);
+    return vec_get_some(matrix_at(*from, row, column), from->type, 0, from->columns - column);
 }
 
 /* The words of LANES columns, for a sum that runs down the rows. */
 INLINE Vec words_down(Matrix from, ElementType type, bool whole, int step, int column) {
+    from.type = type;
     if (type == TYPE_F32)
-        return load_row(from, type, whole, step, column);
-    return (Vec)((Bits)load_row(from, type, whole, 2 * step, column) >> 16 |
-                 (Bits)load_row(from, type, whole, 2 * step + 1, column));
+        return whole ? vec_load(matrix_at(from, step, column)) : edge_of_row(&from, step, column);
+    if (whole)
+        return (Vec)(vec_load_halves(matrix_at(from, 2 * step, column)) |
+                     vec_load_halves(matrix_at(from, 2 * step + 1, column)) << 16);
+    return (Vec)((Bits)edge_of_row(&from, 2 * step, column) >> 16 |
+                 (Bits)edge_of_row(&from, 2 * step + 1, column));
+}
+
+AT_AN_EDGE Vec first_bytes(const char *at, size_t bytes) {
+    char words[sizeof(Vec)] = {0};
+    memcpy(words, at, bytes);
+    return vec_load(words);
 }
 
 /* LANES words of one row, for a sum that runs along it. */
 INLINE Vec words_along(Matrix from, bool whole, int row, int step) {
-    size_t size = element_bytes(from.type);
-    const char *at = (char *)from.data + (size_t)row * from.stride * size + (size_t)step * WORD;
-    if (whole)
-        return vec_load(at);
-    char words[sizeof(Vec)] = {0};
-    ptrdiff_t left = (ptrdiff_t)((size_t)from.columns * size) - (ptrdiff_t)step * WORD;
-    if (row < from.rows && left > 0)
-        memcpy(words, at, MIN((size_t)left, sizeof words));
-    return vec_load(words);
+    const size_t size = element_bytes(from.type), bytes = (size_t)from.columns * size;
+    const size_t offset = (size_t)step * WORD;
+    if (!whole && (row >= from.rows || offset >= bytes))
+        return vec_splat(0);
+    const char *at = (char *)from.data + (size_t)row * from.stride * size + offset;
+    return whole || offset + sizeof(Vec) <= bytes ? vec_load(at) : first_bytes(at, bytes - offset);
 }
 
 /* The words that have all their elements. */
 INLINE int whole_words(ElementType type, int elements) {
-    return type == TYPE_BF16 ? elements / 2 : elements;
+    return elements * (int)element_bytes(type) / WORD;
 }
 
 INLINE void pack_rows_block(Matrix from, ElementType type, bool whole, int step, int column,
@@ -105,6 +113,19 @@ void matrix_transpose(Matrix from, Matrix to) {
             else
                 transpose_block(from, TYPE_BF16, true, step, j, to);
         }
+    }
+}
+
+void matrix_pad(Matrix from, Matrix to) {
+    const int steps = words_for(from.type, ROUND_UP(from.columns, tile_depth(from.type)));
+    const int whole = whole_words(from.type, from.columns) / LANES * LANES;
+    for (int row = 0; row < ROUND_UP(from.rows, tile_rows(from.type)); row++) {
+        float *at = matrix_at(to, row, 0);
+        int step = 0;
+        for (; row < from.rows && step < whole; step += LANES)
+            vec_store(at + step, words_along(from, true, row, step));
+        for (; step < steps; step += LANES)
+            vec_store(at + step, words_along(from, false, row, step));
     }
 }
 

@@ -76,18 +76,17 @@ INLINE Moments forward_row(const Norm *norm, size_t at, float epsilon) {
     return (Moments){mean, inverse};
 }
 
-static void norm_forward(Backend *backend, const Op *op, int images) {
-    int parts = cpu_of(backend)->parts;
-#pragma omp parallel for num_threads(parts)
-    for (int part = 0; part < parts; part++) {
-        const Norm norm = norm_of(op);
-        Range rows = share_of(rows_of(op, images), 1, part, parts);
-        for (int row = rows.begin; row < rows.end; row++) {
-            Moments moments = forward_row(&norm, (size_t)row * norm.width, op->epsilon);
-            if (op->backward)
-                ((Moments *)op->saved)[row] = moments;
-        }
+static void forward_rows(const Op *op, int images, Range rows, int part) {
+    const Norm norm = norm_of(op);
+    for (int row = rows.begin; row < rows.end; row++) {
+        Moments moments = forward_row(&norm, (size_t)row * norm.width, op->epsilon);
+        if (op->backward)
+            ((Moments *)op->saved)[row] = moments;
     }
+}
+
+static void norm_forward(Backend *backend, const Op *op, int images) {
+    team_share(backend, op, images, rows_of(op, images), forward_rows);
 }
 
 INLINE void backward_row(const Norm *norm, size_t at, Moments moments, float *partial) {
@@ -121,18 +120,20 @@ INLINE void backward_row(const Norm *norm, size_t at, Moments moments, float *pa
     }
 }
 
+static void backward_rows(const Op *op, int images, Range rows, int part) {
+    const Norm norm = norm_of(op);
+    const size_t floats = partial_floats(op);
+    float *partial =
+        memset((float *)op->scratch + (size_t)part * floats, 0, floats * sizeof(float));
+    for (int row = rows.begin; row < rows.end; row++)
+        backward_row(&norm, (size_t)row * norm.width, ((Moments *)op->saved)[row], partial);
+}
+
 static void norm_backward(Backend *backend, const Op *op, int images) {
     int parts = cpu_of(backend)->parts;
     size_t floats = partial_floats(op), width = floats / NORM_PARAMETERS;
     float *partials = op->scratch;
-#pragma omp parallel for num_threads(parts)
-    for (int part = 0; part < parts; part++) {
-        const Norm norm = norm_of(op);
-        float *partial = memset(partials + (size_t)part * floats, 0, floats * sizeof(float));
-        Range rows = share_of(rows_of(op, images), 1, part, parts);
-        for (int row = rows.begin; row < rows.end; row++)
-            backward_row(&norm, (size_t)row * width, ((Moments *)op->saved)[row], partial);
-    }
+    team_share(backend, op, images, rows_of(op, images), backward_rows);
     for (size_t slot = 0; op->trains && slot < NORM_PARAMETERS; slot++)
         for (size_t part = 0; op->parameters[slot] && part < (size_t)parts; part++)
             for (size_t j = 0; j < width; j += LANES)

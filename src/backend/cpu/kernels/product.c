@@ -1,126 +1,48 @@
-/* Each thread takes a rectangle of the output, and walks it in blocks whose piece of B stays in
- * the second-level cache. A strip of rows is finished while its sums are still in the first. */
+/* Each thread has a rectangle of the output, cut into blocks whose piece of B stays in the
+ * second-level cache. A block is one task, and is walked in strips of rows. */
 #include "backend/cpu/kernels/product.h"
 
-#include <limits.h>
-
+#include "backend/cpu/kernels/blocking.h"
 #include "backend/cpu/kernels/tile.h"
-#include "backend/cpu/onednn.h"
-#include "backend/cpu/vector/functions.h"
-
-enum { BLOCK_ROWS = 132 * TILE_ROWS, BLOCK_COLUMNS = 12 * LANES, BLOCK_STEPS = 400 };
-enum { ONEDNN_ROWS = 256, MANY_ROWS = 160 };
 
 typedef struct {
     Range rows, columns, depth;
 } Block;
 
-static Matrix carve_sums(Carver *carver) {
-    return carve_matrix(carver, TYPE_F32, BLOCK_ROWS, BLOCK_COLUMNS);
+typedef struct {
+    int down, across;
+} Grid;
+
+typedef struct {
+    const Product *product;
+    void *scratch;
+    Grid rectangles, blocks; /* of the output, and of each rectangle */
+    int deep;                /* the pieces of a block's depth */
+} Plan;
+
+/* One thread's. */
+typedef struct {
+    Matrix sums;
+    Matrix edge; /* a strip of A that is not whole tiles, padded */
+    Meanwhile *meanwhile;
+    int turn; /* sums that need not wait for more depth take turns in two strips */
+    size_t bytes;
+} Scratch;
+
+static Scratch lay_out(Carver carver, ElementType type) {
+    Scratch s = {.sums = carve_matrix(&carver, TYPE_F32, BLOCK_ROWS, BLOCK_COLUMNS)};
+    s.edge = carve_matrix(&carver, type, STRIP_ROWS, BLOCK_STEPS * WORD / (int)element_bytes(type));
+    s.meanwhile = carve(&carver, sizeof *s.meanwhile);
+    s.bytes = carver.used;
+    return s;
 }
 
-static size_t scratch_per_part(void) {
-    Carver measure = {0};
-    carve_sums(&measure);
-    return measure.used;
+static size_t scratch_per_thread(void) {
+    return lay_out((Carver){0}, TYPE_F32).bytes;
 }
 
 void *product_scratch(const Cpu *cpu, Carver *carver) {
-    return carve(carver, (size_t)cpu->parts * scratch_per_part());
-}
-
-typedef struct {
-    const float *sums, *bias;
-    void *out, *slopes;
-} Row;
-
-INLINE void finish_vector(Then then, ElementType type, Row row, size_t j, int left) {
-    Vec value = vec_load(row.sums + j), slope;
-    if (row.bias)
-        value += vec_get_some(row.bias, TYPE_F32, j, left);
-    if (then == THEN_GELU) {
-        value = vec_gelu(value, &slope);
-        if (row.slopes)
-            vec_set_some(row.slopes, type, j, left, slope);
-    } else if (then == THEN_TIMES_SLOPE) {
-        value *= vec_get_some(row.slopes, type, j, left);
-    } else if (then == THEN_ADD) {
-        value += vec_get_some(row.out, type, j, left);
-    }
-    vec_set_some(row.out, type, j, left, value);
-}
-
-INLINE void finish_rows(Then then, ElementType type, const Product *product, Matrix sums,
-                        Range rows, Range columns) {
-    const size_t count = (size_t)range_size(columns), whole = count - count % LANES;
-    for (int i = rows.begin; i < rows.end; i++) {
-        const Row row = {
-            matrix_at(sums, i - rows.begin, 0),
-            product->bias ? product->bias + columns.begin : NULL,
-            matrix_at(product->out, i, columns.begin),
-            product->slope.data ? matrix_at(product->slope, i, columns.begin) : NULL,
-        };
-        for (size_t j = 0; j < whole; j += LANES)
-            finish_vector(then, type, row, j, LANES);
-        if (whole < count)
-            finish_vector(then, type, row, whole, (int)(count - whole));
-    }
-}
-
-/* Has the compiler make a loop for each kind and type. */
-static void finish(const Product *product, Matrix sums, Range rows, Range columns) {
-    UNROLL for (Then then = THEN_STORE; then <= THEN_ADD; then++) {
-        if (product->then == then && product->out.type == TYPE_BF16)
-            finish_rows(then, TYPE_BF16, product, sums, rows, columns);
-        else if (product->then == then)
-            finish_rows(then, TYPE_F32, product, sums, rows, columns);
-    }
-}
-
-static Panels panels_of(const Product *product, Block block) {
-    int step = words_for(product->a.type, block.depth.begin);
-    return (Panels){panels_at(product->b, step, block.columns.begin), product->b.steps};
-}
-
-/* One strip's share of the next block's B, which would otherwise come from main memory at once. */
-static void look_at_next_panels(Ahead *ahead, const Product *product, Block next, int strip,
-                                int strips) {
-    Range steps = share_of(words_for(product->a.type, range_size(next.depth)), 1, strip, strips);
-    Panels b = panels_of(product, next);
-    for (int column = 0; column < range_size(next.columns); column += PANEL)
-        ahead_add(ahead, panels_at(b, steps.begin, column),
-                  (size_t)range_size(steps) * PANEL * WORD);
-}
-
-static void run_block(const Product *product, Block block, Block next, Matrix sums) {
-    bool first = block.depth.begin == 0, last = block.depth.end == product->a.columns;
-    int strips = CEIL_DIV(range_size(block.rows), TILE_ROWS);
-    sums.columns = range_size(block.columns);
-    for (int strip = 0; strip < strips; strip++) {
-        int row = block.rows.begin + strip * TILE_ROWS;
-        Range rows = {row, MIN(row + TILE_ROWS, block.rows.end)};
-        Range below = {rows.end, MIN(rows.end + TILE_ROWS, block.rows.end)};
-        int kept = first && last ? 0 : strip * TILE_ROWS; /* sums wait for the rest of the depth */
-
-        Ahead ahead;
-        ahead.count = 0;
-        ahead_add_matrix(&ahead, matrix_part(product->a, below, block.depth));
-        if (!first || !last)
-            ahead_add_matrix(
-                &ahead,
-                matrix_rows(sums, (Range){kept + TILE_ROWS, kept + TILE_ROWS + range_size(below)}));
-        if (last)
-            ahead_add_matrix(&ahead, matrix_part(product->out, rows, block.columns));
-        if (last && product->slope.data)
-            ahead_add_matrix(&ahead, matrix_part(product->slope, rows, block.columns));
-        look_at_next_panels(&ahead, product, next, strip, strips);
-
-        Matrix strip_sums = matrix_rows(sums, (Range){kept, kept + TILE_ROWS});
-        multiply_block(matrix_part(product->a, rows, block.depth), panels_of(product, block),
-                       strip_sums, !first, &ahead);
-        if (last)
-            finish(product, strip_sums, rows, block.columns);
-    }
+    return carve(carver, (size_t)cpu->parts * scratch_per_thread());
 }
 
 /* The `index`th of the `count` nearly equal pieces of a range. */
@@ -129,70 +51,136 @@ static Range piece_of(Range range, int unit, int index, int count) {
     return (Range){range.begin + piece.begin, range.begin + piece.end};
 }
 
-static void run_rectangle(const Product *product, Range rows, Range columns, Matrix sums) {
-    Range depth = {0, product->a.columns};
-    int across = CEIL_DIV(range_size(columns), BLOCK_COLUMNS);
-    int down = CEIL_DIV(range_size(rows), BLOCK_ROWS);
-    int deep = CEIL_DIV(words_for(product->a.type, depth.end), BLOCK_STEPS);
-    Block block = {0};
-    for (int i = 0; i <= across * down * deep; i++) {
-        Block next = {0};
-        if (i < across * down * deep)
-            next = (Block){piece_of(rows, TILE_ROWS, i / deep / across, down),
-                           piece_of(columns, PANEL, i / deep % across, across),
-                           piece_of(depth, 2 * WORDS_PER_LINE, i % deep, deep)};
-        if (i > 0)
-            run_block(product, block, next, sums);
-        block = next;
+static int cells(Grid grid) {
+    return grid.down * grid.across;
+}
+
+static Block cell_of(Block whole, Grid grid, int index) {
+    return (Block){piece_of(whole.rows, STRIP_ROWS, index / grid.across, grid.down),
+                   piece_of(whole.columns, PANEL, index % grid.across, grid.across), whole.depth};
+}
+
+/* Empty past the last task. */
+static Block block_at(const Plan *plan, int task, int layer) {
+    const Product *product = plan->product;
+    const int each = cells(plan->blocks), line = LINE / (int)element_bytes(product->a.type);
+    if (task == cells(plan->rectangles) * each)
+        return (Block){0};
+    Block all = {{0, product->out.rows},
+                 {0, product->out.columns},
+                 share_of(product->a.columns, line, layer, plan->deep)};
+    return cell_of(cell_of(all, plan->rectangles, task / each), plan->blocks, task % each);
+}
+
+static Block strip_of(Block block, int strip) {
+    block.rows.begin += strip * STRIP_ROWS;
+    block.rows.end = MIN(block.rows.begin + STRIP_ROWS, block.rows.end);
+    return block;
+}
+
+static Panels panels_of(const Product *product, Block block) {
+    return panels_from(product->b, words_for(product->a.type, block.depth.begin),
+                       block.columns.begin);
+}
+
+static bool is_last(const Product *product, Block block) {
+    return block.depth.end == product->a.columns;
+}
+
+/* What the strip after this one reads and writes, and this strip's share of the next block's B,
+ * which would otherwise come from main memory all at once. */
+static void plan_prefetches(const Product *product, Block block, Block next, int strip, int strips,
+                            Meanwhile *meanwhile) {
+    meanwhile->next_line = meanwhile->line_count = 0;
+    Range steps = share_of(words_for(product->a.type, range_size(next.depth)), 1, strip, strips);
+    Block below = strip + 1 < strips ? strip_of(block, strip + 1) : strip_of(next, 0);
+    look_ahead(meanwhile, matrix_part(product->a, below.rows, below.depth));
+    look_ahead(meanwhile, (Matrix){panels_at(panels_of(product, next), steps.begin, 0), TYPE_F32,
+                                   CEIL_DIV(range_size(next.columns), PANEL),
+                                   range_size(steps) * PANEL, (size_t)product->b.steps * PANEL});
+    if (is_last(product, below))
+        look_ahead(meanwhile, matrix_part(product->out, below.rows, below.columns));
+    if (is_last(product, below) && product->slope.data && product->slope.data != product->out.data)
+        look_ahead(meanwhile, matrix_part(product->slope, below.rows, below.columns));
+}
+
+static Matrix whole_tiles(Matrix a, Matrix edge) {
+    if (a.rows % tile_rows(a.type) == 0 && a.columns % tile_depth(a.type) == 0)
+        return a;
+    matrix_pad(a, edge);
+    return matrix_part(edge, (Range){0, a.rows}, (Range){0, a.columns});
+}
+
+/* Sums are finished one round late, which lets a matrix unit multiply in the meantime. A round of
+ * its is one panel, since a whole strip of its sums would push A out of the cache. */
+static void run_strip(const Plan *plan, Block strip, int first_row, Scratch *s) {
+    const Product *product = plan->product;
+    const Matrix a = whole_tiles(matrix_part(product->a, strip.rows, strip.depth), s->edge);
+    const Panels b = panels_of(product, strip);
+    const int width = range_size(strip.columns), round = HAS_MATRIX_UNIT ? PANEL : width;
+    for (int j = 0; j < width; j += round, s->turn ^= 1) {
+        const int row = plan->deep > 1 ? strip.rows.begin - first_row : s->turn * STRIP_ROWS;
+        const int column = plan->deep > 1 ? j : 0, count = MIN(round, width - j);
+        const Matrix sums =
+            matrix_part(s->sums, (Range){row, row + a.rows}, (Range){column, column + count});
+        multiply_block(a, panels_from(b, 0, j), sums, strip.depth.begin > 0, s->meanwhile);
+        finish_rows(&s->meanwhile->unfinished, STRIP_ROWS);
+        const int begin = strip.columns.begin + j;
+        if (is_last(product, strip))
+            s->meanwhile->unfinished =
+                (Unfinished){product, sums, strip.rows, {begin, begin + count}};
     }
 }
 
-/* oneDNN takes the whole depth at once, and few enough rows that their sums stay in the cache. */
-static void run_rectangle_on_onednn(const Cpu *cpu, int part, const Product *product,
-                                    Range all_rows, Range all_columns, Matrix sums) {
-    for (int row = all_rows.begin; row < all_rows.end; row += ONEDNN_ROWS)
-        for (int column = all_columns.begin; column < all_columns.end; column += BLOCK_COLUMNS) {
-            Range rows = {row, MIN(row + ONEDNN_ROWS, all_rows.end)};
-            Range columns = {column, MIN(column + BLOCK_COLUMNS, all_columns.end)};
-            int width = ROUND_UP(range_size(columns), LANES); /* finishing reads whole vectors */
-            OnednnShape shape = {product->a.type, range_size(rows), product->a.columns, width};
-            if (onednn_multiply(cpu->onednn, part, shape, matrix_at(product->a, row, 0),
-                                panels_at(product->b, 0, column), sums.data))
-                finish(product, (Matrix){sums.data, TYPE_F32, shape.rows, width, (size_t)width},
-                       rows, columns);
-            else
-                run_rectangle(product, rows, columns, sums);
+static void run_block(const void *context, int task, int thread) {
+    const Plan *plan = context;
+    const Product *product = plan->product;
+    Scratch s =
+        lay_out((Carver){plan->scratch, (size_t)thread * scratch_per_thread()}, product->a.type);
+    s.meanwhile->unfinished = (Unfinished){0};
+    unit_begin();
+    Block block = block_at(plan, task, 0);
+    for (int layer = 1; layer <= plan->deep; layer++) {
+        Block next = block_at(plan, task + layer / plan->deep, layer % plan->deep);
+        const int strips = CEIL_DIV(range_size(block.rows), STRIP_ROWS);
+        for (int strip = 0; strip < strips && range_size(block.columns) > 0; strip++) {
+            plan_prefetches(product, block, next, strip, strips, s.meanwhile);
+            run_strip(plan, strip_of(block, strip), block.rows.begin, &s);
         }
+        block = next;
+    }
+    finish_rows(&s.meanwhile->unfinished, STRIP_ROWS);
+    unit_end();
 }
 
 /* The cut that leaves the busiest thread least. On a tie, threads with many rows each keep to their
  * own, which their cache holds from the operation before; with few, they share out B instead. */
-static int parts_across(int parts, int rows, int columns) {
-    int best = 1;
+static Grid cut_for(int parts, int strips, int panels) {
+    Grid best = {0};
     int64_t least = INT64_MAX;
-    for (int across = 1; across <= parts; across++) {
-        int64_t tiles = (int64_t)CEIL_DIV(CEIL_DIV(columns, PANEL), across) *
-                        CEIL_DIV(CEIL_DIV(rows, TILE_ROWS), parts / across);
-        bool few_rows = rows < MANY_ROWS * (parts / best);
-        if (parts % across == 0 && (tiles < least || (tiles == least && few_rows))) {
+    for (Grid grid = {.across = 1}; grid.across <= parts; grid.across++) {
+        grid.down = parts / grid.across;
+        int64_t tiles = (int64_t)CEIL_DIV(panels, grid.across) * CEIL_DIV(strips, grid.down);
+        bool few_rows = strips * STRIP_ROWS < MANY_ROWS * best.down;
+        if (cells(grid) == parts && (few_rows ? tiles <= least : tiles < least - least / 16)) {
             least = tiles;
-            best = across;
+            best = grid;
         }
     }
     return best;
 }
 
 void product_run(const Cpu *cpu, const Product *product, void *scratch) {
-    int rows = product->out.rows, columns = product->out.columns;
-    int across = parts_across(cpu->parts, rows, columns);
-#pragma omp parallel for num_threads(cpu->parts)
-    for (int part = 0; part < cpu->parts; part++) {
-        Carver own = {scratch, (size_t)part * scratch_per_part()};
-        Range own_rows = share_of(rows, TILE_ROWS, part / across, cpu->parts / across);
-        Range own_columns = share_of(columns, PANEL, part % across, across);
-        if (cpu->onednn)
-            run_rectangle_on_onednn(cpu, part, product, own_rows, own_columns, carve_sums(&own));
-        else
-            run_rectangle(product, own_rows, own_columns, carve_sums(&own));
-    }
+    const int strips = CEIL_DIV(product->out.rows, STRIP_ROWS);
+    const int panels = CEIL_DIV(product->out.columns, PANEL);
+    const Grid cut = cut_for(cpu->parts, strips, panels);
+    const Plan plan = {
+        .product = product,
+        .scratch = scratch,
+        .rectangles = cut,
+        .blocks = {CEIL_DIV(CEIL_DIV(strips, cut.down), BLOCK_ROWS / STRIP_ROWS),
+                   CEIL_DIV(CEIL_DIV(panels, cut.across), BLOCK_COLUMNS / PANEL)},
+        .deep = CEIL_DIV(words_for(product->a.type, product->a.columns), BLOCK_STEPS),
+    };
+    crew_for(cpu->parts, cpu->parts * cells(plan.blocks), run_block, &plan);
 }

@@ -2,7 +2,7 @@
 #ifndef PITH_BACKEND_CPU_PRODUCT_H
 #define PITH_BACKEND_CPU_PRODUCT_H
 
-#include "backend/cpu/kernels/matrix.h"
+#include "backend/cpu/kernels/quantise.h"
 
 #define product_run ISA_NAME(product_run)
 #define product_scratch ISA_NAME(product_scratch)
@@ -15,11 +15,15 @@ typedef enum {
 } Then;
 
 typedef struct {
-    Matrix a; /* with oneDNN, its rows have no gaps */
+    Matrix a;
     Panels b;
     Then then;
     const float *bias; /* may be NULL */
     Matrix out, slope;
+
+    /* Where A and B are bytes: what they stand for, by A's row and by B's column. */
+    const float *a_scales;
+    ColumnScales b_scales;
 } Product;
 
 void *product_scratch(const Cpu *cpu, Carver *carver);

@@ -4,90 +4,132 @@
 
 enum { STEPS_PER_LINE_AHEAD = 4 };
 
+typedef Vec Tile[TILE_ROWS][TILE_VECTORS];
+
 typedef struct {
     const char *rows[TILE_ROWS]; /* past A's end, its last row again */
-    int depth;
+    size_t sums_stride, steps;
     bool add;
-    size_t sums_stride;
     const char *const *next_line, *const *end_line;
 } Strip;
 
-/* `bytes` is WORD, or half of it for the last element of an odd depth in bf16. */
 INLINE void step_tile(ElementType type, int vectors, const char *const rows[TILE_ROWS],
-                      const float *panel, size_t step, size_t bytes,
-                      Vec tile[TILE_ROWS][TILE_VECTORS]) {
+                      const float *panel, size_t step, Tile tile) {
     Vec b[TILE_VECTORS];
     UNROLL for (int v = 0; v < vectors; v++) {
         b[v] = vec_load(panel + step * PANEL + (size_t)v * LANES);
     }
     UNROLL for (int r = 0; r < TILE_ROWS; r++) {
-        float word = 0;
-        memcpy(&word, rows[r] + step * WORD, bytes);
+        float word;
+        memcpy(&word, rows[r] + step * WORD, WORD);
         Vec a = vec_splat(word);
         UNROLL for (int v = 0; v < vectors; v++) {
-            tile[r][v] = type == TYPE_BF16 ? vec_dot_bf16(a, b[v], tile[r][v])
-                                           : vec_accumulate(a, b[v], tile[r][v]);
+            tile[r][v] = vec_dot(type, a, b[v], tile[r][v]);
         }
     }
 }
 
-INLINE void multiply_tile(ElementType type, int vectors, Strip *strip, const float *panel,
-                          float *sums) {
-    Vec tile[TILE_ROWS][TILE_VECTORS];
+/* Takes the steps from `step` to `end`, from sums of `start` or of zero. */
+INLINE void run_tile(ElementType type, int vectors, Strip *strip, const float *panel, size_t step,
+                     size_t end, const float *start, Tile tile) {
     const char *rows[TILE_ROWS];
     UNROLL for (int r = 0; r < TILE_ROWS; r++) {
         rows[r] = strip->rows[r];
         UNROLL for (int v = 0; v < vectors; v++) {
-            tile[r][v] = vec_splat(0);
+            tile[r][v] = start ? vec_load(start + v * LANES) : vec_splat(0);
         }
     }
-    size_t steps = (size_t)(type == TYPE_BF16 ? strip->depth / 2 : strip->depth), step = 0;
     const char *const *line = strip->next_line, *const *end_line = strip->end_line;
-    for (; step + STEPS_PER_LINE_AHEAD <= steps; step += STEPS_PER_LINE_AHEAD) {
+    for (; step + STEPS_PER_LINE_AHEAD <= end; step += STEPS_PER_LINE_AHEAD) {
         if (line != end_line)
             __builtin_prefetch(*line++, 0, 2);
         UNROLL for (size_t i = 0; i < STEPS_PER_LINE_AHEAD; i++) {
-            step_tile(type, vectors, rows, panel, step + i, WORD, tile);
+            step_tile(type, vectors, rows, panel, step + i, tile);
         }
     }
     strip->next_line = line;
-    for (; step < steps; step++)
-        step_tile(type, vectors, rows, panel, step, WORD, tile);
-    if (type == TYPE_BF16 && strip->depth % 2)
-        step_tile(type, vectors, rows, panel, step, WORD / 2, tile);
+    for (; type != TYPE_U8 && step < end; step++)
+        step_tile(type, vectors, rows, panel, step, tile);
+}
 
-    const bool add = strip->add;
-    const size_t stride = strip->sums_stride;
+INLINE void store_tile(ElementType type, int vectors, Tile tile, float *sums, size_t stride,
+                       bool add) {
     UNROLL for (int r = 0; r < TILE_ROWS; r++) {
         UNROLL for (int v = 0; v < vectors; v++) {
             float *at = sums + (size_t)r * stride + (size_t)v * LANES;
-            vec_store(at, add ? vec_load(at) + tile[r][v] : tile[r][v]);
+            Vec sum = tile[r][v];
+#ifdef NARROW_SUMS
+            sum = type == TYPE_U8 ? (Vec)vec_widen_sums(sum) : sum;
+#endif
+            if (add)
+                sum = type == TYPE_U8 ? (Vec)((Bits)vec_load(at) + (Bits)sum) : vec_load(at) + sum;
+            vec_store(at, sum);
         }
     }
+}
+
+INLINE void multiply_tile(ElementType type, int vectors, Strip *strip, Panels b, float *sums) {
+    Tile tile;
+    const size_t steps = strip->steps, stride = strip->sums_stride;
+#ifdef NARROW_SUMS /* quantise.c says why these do not overflow */
+    if (type == TYPE_U8) {
+        for (size_t step = 0; step < steps; step += NARROW_STEPS) {
+            const float *start = b.starts + step / NARROW_STEPS * PANEL;
+            run_tile(type, vectors, strip, b.words, step, step + NARROW_STEPS, start, tile);
+            if (step > 0 || strip->add)
+                store_tile(type, vectors, tile, sums, stride, true);
+            else
+                store_tile(type, vectors, tile, sums, stride, false);
+        }
+        return;
+    }
+#endif
+    run_tile(type, vectors, strip, b.words, 0, steps, NULL, tile);
+    store_tile(type, vectors, tile, sums, stride, strip->add);
 }
 
 INLINE void multiply_strip(ElementType type, Strip *strip, Panels b, float *sums, int columns) {
     int column = 0;
     for (; column + PANEL - LANES < columns; column += PANEL)
-        multiply_tile(type, TILE_VECTORS, strip, panels_at(b, 0, column), sums + column);
+        multiply_tile(type, TILE_VECTORS, strip, panels_from(b, 0, column), sums + column);
     UNROLL for (int vectors = 1; vectors < TILE_VECTORS; vectors++) {
         if (column < columns && CEIL_DIV(columns - column, LANES) == vectors)
-            multiply_tile(type, vectors, strip, panels_at(b, 0, column), sums + column);
+            multiply_tile(type, vectors, strip, panels_from(b, 0, column), sums + column);
     }
 }
 
-void multiply_block(Matrix a, Panels b, Matrix sums, bool add, const Ahead *ahead) {
-    Strip strip = {.depth = a.columns, .add = add, .sums_stride = sums.stride};
-    if (ahead) {
-        strip.next_line = ahead->lines;
-        strip.end_line = ahead->lines + ahead->count;
+/* Apart, or the compiler runs out of registers for their loops. */
+#define STRIP_OF(name, type)                                                                       \
+    __attribute__((noinline)) static void name(Strip *strip, Panels b, float *sums, int columns) { \
+        multiply_strip(type, strip, b, sums, columns);                                             \
+    }
+STRIP_OF(multiply_f32, TYPE_F32)
+STRIP_OF(multiply_bf16, TYPE_BF16)
+STRIP_OF(multiply_bytes, TYPE_U8)
+
+void multiply_block(Matrix a, Panels b, Matrix sums, bool add, Meanwhile *meanwhile) {
+#ifdef MATRIX_UNIT
+    if (a.type != TYPE_F32) {
+        multiply_on_unit(a, b, sums, add, meanwhile);
+        return;
+    }
+#endif
+    Strip strip = {
+        .sums_stride = sums.stride, .steps = (size_t)words_for(a.type, a.columns), .add = add};
+    if (meanwhile) {
+        strip.next_line = meanwhile->lines + meanwhile->next_line;
+        strip.end_line = meanwhile->lines + meanwhile->line_count;
     }
     for (int row = 0; row < a.rows; row += TILE_ROWS) {
         for (int r = 0; r < TILE_ROWS; r++)
             strip.rows[r] = matrix_at(a, MIN(row + r, a.rows - 1), 0);
-        if (a.type == TYPE_BF16)
-            multiply_strip(TYPE_BF16, &strip, b, matrix_at(sums, row, 0), sums.columns);
+        if (HAS_MATRIX_UNIT || a.type == TYPE_F32)
+            multiply_f32(&strip, b, matrix_at(sums, row, 0), sums.columns);
+        else if (a.type == TYPE_BF16)
+            multiply_bf16(&strip, b, matrix_at(sums, row, 0), sums.columns);
         else
-            multiply_strip(TYPE_F32, &strip, b, matrix_at(sums, row, 0), sums.columns);
+            multiply_bytes(&strip, b, matrix_at(sums, row, 0), sums.columns);
     }
+    if (meanwhile)
+        meanwhile->next_line = (size_t)(strip.next_line - meanwhile->lines);
 }

@@ -2,37 +2,63 @@
 #ifndef PITH_BACKEND_CPU_TILE_H
 #define PITH_BACKEND_CPU_TILE_H
 
-#include "backend/cpu/kernels/matrix.h"
+#include "backend/cpu/kernels/finish.h"
 
 #define multiply_block ISA_NAME(multiply_block)
+#define multiply_on_unit ISA_NAME(multiply_on_unit)
 
-/* Cache lines that will soon be needed. The product asks for one every few steps, which hides the
- * wait for memory behind its arithmetic. */
-enum { MOST_LINES_AHEAD = 1024, LINES_AT_ONCE = 4 };
+enum { MOST_LINES_AHEAD = 2048, LINES_AT_ONCE = sizeof(Vec) / sizeof(uintptr_t) };
+
+/* What a product does between its steps, so that it costs next to nothing: it asks for cache lines
+ * that will soon be needed, and while the matrix unit works it finishes the sums before these. */
 typedef struct {
-    size_t count;
+    size_t next_line, line_count;
+    Unfinished unfinished;
     const char *lines[MOST_LINES_AHEAD + LINES_AT_ONCE];
-} Ahead;
+} Meanwhile;
 
 /* Lists whole vectors of addresses, and then counts only those that are wanted. */
-INLINE void ahead_add(Ahead *ahead, const void *start, size_t bytes) {
-    typedef uintptr_t Lines __attribute__((vector_size(LINES_AT_ONCE * sizeof(uintptr_t))));
-    const size_t line = (size_t)WORDS_PER_LINE * WORD;
-    const size_t end = MIN(ahead->count + CEIL_DIV(bytes, line), MOST_LINES_AHEAD);
-    Lines lines = (uintptr_t)start + (Lines){0, 1, 2, 3} * line;
-    for (size_t i = ahead->count; i < end; i += LINES_AT_ONCE, lines += LINES_AT_ONCE * line)
-        memcpy(&ahead->lines[i], &lines, sizeof lines);
-    ahead->count = end;
+INLINE void look_ahead(Meanwhile *meanwhile, Matrix matrix) {
+    typedef uintptr_t Lines __attribute__((vector_size(sizeof(Vec))));
+    static const uintptr_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    const size_t size = element_bytes(matrix.type);
+    const size_t each = CEIL_DIV((size_t)matrix.columns * size, LINE);
+    size_t count = meanwhile->line_count;
+    Lines first = (uintptr_t)matrix.data + (Lines)vec_load(numbers) * LINE;
+    for (int row = 0; row < matrix.rows; row++, first += matrix.stride * size) {
+        const size_t end = MIN(count + each, MOST_LINES_AHEAD);
+        Lines lines = first;
+        for (size_t i = count; i < end; i += LINES_AT_ONCE, lines += LINES_AT_ONCE * LINE)
+            vec_store((void *)&meanwhile->lines[i], (Vec)lines);
+        count = end;
+    }
+    meanwhile->line_count = count;
 }
 
-INLINE void ahead_add_matrix(Ahead *ahead, Matrix matrix) {
-    for (int row = 0; row < matrix.rows; row++)
-        ahead_add(ahead, matrix_at(matrix, row, 0),
-                  (size_t)matrix.columns * element_bytes(matrix.type));
+/* sums = A B, or sums += A B, in fp32 or, for bytes, in int32. Whole tiles are read and written, so
+ * `a` has finite padding (see matrix_pad) and `sums` is carved. `meanwhile` may be NULL. */
+void multiply_block(Matrix a, Panels b, Matrix sums, bool add, Meanwhile *meanwhile);
+
+/* Its part for the matrix unit. A task that multiplies is between unit_begin and unit_end. */
+void multiply_on_unit(Matrix a, Panels b, Matrix sums, bool add, Meanwhile *meanwhile);
+
+INLINE Vec vec_dot(ElementType type, Vec a, Vec b, Vec sum) {
+    return type == TYPE_F32    ? vec_accumulate(a, b, sum)
+           : type == TYPE_BF16 ? vec_dot_bf16(a, b, sum)
+                               : vec_dot_bytes(a, b, sum);
 }
 
-/* sums = A B, or sums += A B. `sums` is fp32 and carved, since whole tiles are written. `ahead`
- * may be NULL. */
-void multiply_block(Matrix a, Panels b, Matrix sums, bool add, const Ahead *ahead);
+#ifdef MATRIX_UNIT
+#define UNIT_DOT(type, sums, a, b)                                                                 \
+    do {                                                                                           \
+        if ((type) == TYPE_BF16)                                                                   \
+            unit_dot_bf16(sums, a, b);                                                             \
+        else                                                                                       \
+            unit_dot_bytes(sums, a, b);                                                            \
+    } while (0)
+#else
+INLINE void unit_begin(void) {}
+INLINE void unit_end(void) {}
+#endif
 
 #endif

@@ -12,8 +12,13 @@ size_t weights_packed_bytes(const Backend *backend, const Parameter *weight) {
 
 static void pack_band(const Parameter *weight, Range rows) {
     PackedWeight packed = packed_weight(weight);
-    Matrix all = {weight->value, TYPE_F32, weight->rows, weight->columns, (size_t)weight->columns};
-    uint16_t rounded[BAND_ROWS * PIECE_COLUMNS];
+    const Matrix all = values_of(weight);
+    for (int row = rows.begin; weight->quantised && row < rows.end; row += LANES)
+        quantise_weights(matrix_rows(all, (Range){row, MIN(row + LANES, rows.end)}), packed.forward,
+                         packed.scales, row);
+    if (weight->quantised && !keeps_backward(weight))
+        return;
+    _Alignas(LINE) uint16_t rounded[BAND_ROWS * PIECE_COLUMNS];
     for (int column = 0; column < all.columns; column += PIECE_COLUMNS) {
         Range columns = {column, MIN(column + PIECE_COLUMNS, all.columns)};
         Matrix piece = matrix_part(all, rows, columns);
@@ -22,11 +27,20 @@ static void pack_band(const Parameter *weight, Range rows) {
             matrix_convert(piece, narrow);
             piece = narrow;
         }
-        pack_columns(piece, packed.forward, column, rows.begin);
-        if (weight->backward)
+        if (!weight->quantised)
+            pack_columns(piece, packed.forward, column, rows.begin);
+        if (keeps_backward(weight))
             pack_rows(piece, packed.backward, rows.begin, column);
     }
 }
+
+typedef struct {
+    const Parameter *parameters;
+    int count, parts;
+    const AdamwStep *step;
+    double *squares; /* of each part's gradients */
+    float norm;
+} Update;
 
 /* Walks one part's bands of rows: every `parts`th, counting on through all parameters. */
 typedef struct {
@@ -36,8 +50,9 @@ typedef struct {
     size_t first, count; /* of the band's elements */
 } Bands;
 
-static Bands bands_of(const Parameter *parameters, int count, int part, int parts) {
-    return (Bands){parameters, parameters + count, .band = part - parts, .parts = parts};
+static Bands bands_of(const Update *update, int part) {
+    return (Bands){update->parameters, update->parameters + update->count,
+                   .band = part - update->parts, .parts = update->parts};
 }
 
 static bool next_band(Bands *bands) {
@@ -55,13 +70,15 @@ static bool next_band(Bands *bands) {
     return false;
 }
 
+static void pack_part(const void *update, int part, int thread) {
+    for (Bands bands = bands_of(update, part); next_band(&bands);)
+        if (bands.parameter->is_matrix)
+            pack_band(bands.parameter, bands.rows);
+}
+
 void weights_pack(Backend *backend, const Parameter *parameters, int count) {
     int parts = cpu_of(backend)->parts;
-#pragma omp parallel for num_threads(parts)
-    for (int part = 0; part < parts; part++)
-        for (Bands bands = bands_of(parameters, count, part, parts); next_band(&bands);)
-            if (bands.parameter->is_matrix)
-                pack_band(bands.parameter, bands.rows);
+    crew_for(parts, parts, pack_part, &(Update){parameters, count, .parts = parts});
 }
 
 static float sum_of_squares(const float *values, int count) {
@@ -73,19 +90,13 @@ static float sum_of_squares(const float *values, int count) {
     return vec_sum(sum);
 }
 
-static float gradient_norm(const Parameter *parameters, int count, int parts) {
-    double squares[MAX_THREADS], total = 0;
-#pragma omp parallel for num_threads(parts)
-    for (int part = 0; part < parts; part++) {
-        double sum = 0;
-        for (Bands bands = bands_of(parameters, count, part, parts); next_band(&bands);)
-            if (bands.parameter->grad)
-                sum += sum_of_squares(bands.parameter->grad + bands.first, (int)bands.count);
-        squares[part] = sum;
-    }
-    for (int part = 0; part < parts; part++)
-        total += squares[part];
-    return (float)sqrt(total);
+static void square_part(const void *context, int part, int thread) {
+    const Update *update = context;
+    double sum = 0;
+    for (Bands bands = bands_of(update, part); next_band(&bands);)
+        if (bands.parameter->grad)
+            sum += sum_of_squares(bands.parameter->grad + bands.first, (int)bands.count);
+    update->squares[part] = sum;
 }
 
 static void update_band_by_sgd(const Bands *band, AdamwStep step, float clipping) {
@@ -127,21 +138,28 @@ static void update_band(const Bands *band, AdamwStep step, float clipping) {
     }
 }
 
+static void update_part(const void *context, int part, int thread) {
+    const Update *update = context;
+    const AdamwStep *step = update->step;
+    const float clipping = step->clip > 0 ? fminf(1, step->clip / (update->norm + 1e-6F)) : 1;
+    for (Bands bands = bands_of(update, part); next_band(&bands);) {
+        if (!bands.parameter->grad)
+            continue;
+        if (isfinite(update->norm))
+            (step->sgd ? update_band_by_sgd : update_band)(&bands, *step, clipping);
+        memset(bands.parameter->grad + bands.first, 0, bands.count * sizeof(float));
+        if (bands.parameter->is_matrix)
+            pack_band(bands.parameter, bands.rows);
+    }
+}
+
 void weights_adamw(Backend *backend, const Parameter *parameters, int count, const AdamwStep *step,
                    float *norm) {
-    int parts = cpu_of(backend)->parts;
-    *norm = gradient_norm(parameters, count, parts);
-    const bool finite = isfinite(*norm);
-    const float clipping = step->clip > 0 ? fminf(1, step->clip / (*norm + 1e-6F)) : 1;
-#pragma omp parallel for num_threads(parts)
-    for (int part = 0; part < parts; part++)
-        for (Bands bands = bands_of(parameters, count, part, parts); next_band(&bands);) {
-            if (!bands.parameter->grad)
-                continue;
-            if (finite)
-                (step->sgd ? update_band_by_sgd : update_band)(&bands, *step, clipping);
-            memset(bands.parameter->grad + bands.first, 0, bands.count * sizeof(float));
-            if (bands.parameter->is_matrix)
-                pack_band(bands.parameter, bands.rows);
-        }
+    double squares[MAX_THREADS], total = 0;
+    Update update = {parameters, count, cpu_of(backend)->parts, step, .squares = squares};
+    crew_for(update.parts, update.parts, square_part, &update);
+    for (int part = 0; part < update.parts; part++)
+        total += squares[part];
+    *norm = update.norm = (float)sqrt(total);
+    crew_for(update.parts, update.parts, update_part, &update);
 }

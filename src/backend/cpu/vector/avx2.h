@@ -1,7 +1,8 @@
-/* AVX2 with FMA: 16 registers of 8 floats. It has no bf16 instructions. */
+/* AVX2 with FMA: 16 registers of 8 floats. It has no bf16 instructions. AVX-VNNI adds one for
+ * bytes. */
 #include <immintrin.h>
 
-enum { LANES = 8, TILE_VECTORS = 2 };
+enum { LANES = 8, TILE_ROWS = 6, TILE_VECTORS = 2, BYTE_OFFSET = 128 };
 typedef float Vec __attribute__((vector_size(32)));
 typedef uint32_t Bits __attribute__((vector_size(sizeof(Vec))));
 
@@ -22,6 +23,14 @@ INLINE Vec vec_max(Vec a, Vec b) {
     return _mm256_max_ps(a, b);
 }
 
+INLINE Vec vec_min(Vec a, Vec b) {
+    return _mm256_min_ps(a, b);
+}
+
+INLINE Vec vec_floor(Vec a) {
+    return _mm256_floor_ps(a);
+}
+
 INLINE Vec vec_sqrt(Vec a) {
     return _mm256_sqrt_ps(a);
 }
@@ -34,6 +43,38 @@ INLINE Vec vec_choose(uint32_t lanes, Vec set, Vec clear) {
 INLINE Bits vec_load_halves(const uint16_t *from) {
     return (Bits)_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)from));
 }
+
+INLINE void vec_store_low_bytes(uint8_t *to, const Bits words[4]) {
+    __m256i halves[2];
+    UNROLL for (int i = 0; i < 2; i++) {
+        halves[i] =
+            _mm256_packus_epi32((__m256i)(words[2 * i] & 0xFF), (__m256i)(words[2 * i + 1] & 0xFF));
+    }
+    const Bits bytes = (Bits)_mm256_packus_epi16(halves[0], halves[1]);
+    _mm256_storeu_si256((__m256i *)to,
+                        (__m256i)__builtin_shufflevector(bytes, bytes, 0, 4, 1, 5, 2, 6, 3, 7));
+}
+
+#ifdef __AVXVNNI__
+INLINE Vec vec_dot_bytes(Vec a, Vec b, Vec sum) {
+    __asm__ volatile("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
+    return sum;
+}
+#else
+#define NARROW_SUMS
+
+INLINE Vec vec_dot_bytes(Vec a, Vec b, Vec sum) {
+    Vec pairs;
+    __asm__ volatile("vpmaddubsw %3, %2, %1\n\tvpaddw %1, %0, %0"
+                     : "+x"(sum), "=&x"(pairs)
+                     : "x"(a), "x"(b));
+    return sum;
+}
+
+INLINE Bits vec_widen_sums(Vec sums) {
+    return (Bits)_mm256_madd_epi16((__m256i)sums, _mm256_set1_epi16(1));
+}
+#endif
 
 INLINE void vec_transpose(Vec rows[LANES]) {
     Vec pairs[LANES], quads[LANES];

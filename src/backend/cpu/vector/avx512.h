@@ -1,10 +1,15 @@
-/* AVX-512: 32 registers of 16 floats. Only runs in bf16 reach the bf16 instructions, so the same
- * code serves the CPUs that lack them. */
+/* AVX-512: 32 registers of 16 floats. Only runs in bf16 or int8 reach the instructions for those,
+ * so the same code serves the CPUs that lack them. */
 #include <immintrin.h>
 
 #define NATIVE_BF16
+#define NATIVE_POWERS
 
-enum { LANES = 16, TILE_VECTORS = 4 };
+enum { LANES = 16 };
+#ifndef MATRIX_UNIT
+enum { TILE_ROWS = 6, TILE_VECTORS = 4, BYTE_OFFSET = 128 };
+#endif
+
 typedef float Vec __attribute__((vector_size(64)));
 typedef uint32_t Bits __attribute__((vector_size(sizeof(Vec))));
 
@@ -25,6 +30,18 @@ INLINE Vec vec_max(Vec a, Vec b) {
     return _mm512_max_ps(a, b);
 }
 
+INLINE Vec vec_min(Vec a, Vec b) {
+    return _mm512_min_ps(a, b);
+}
+
+INLINE Vec vec_fraction(Vec a) {
+    return _mm512_reduce_ps(a, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+}
+
+INLINE Vec vec_scale(Vec a, Vec exponent) {
+    return _mm512_scalef_ps(a, exponent);
+}
+
 INLINE Vec vec_sqrt(Vec a) {
     return _mm512_sqrt_ps(a);
 }
@@ -41,8 +58,25 @@ INLINE void vec_store_bf16(uint16_t *to, Vec value) {
     _mm256_storeu_si256((__m256i *)to, (__m256i)_mm512_cvtneps_pbh(value));
 }
 
+INLINE Vec vec_pair_bf16(Vec low, Vec high) {
+    const Bits zip =
+        (Bits){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} * 0x10001 + 0x100000;
+    return (Vec)_mm512_permutexvar_epi16((__m512i)zip, (__m512i)_mm512_cvtne2ps_pbh(high, low));
+}
+
 INLINE Vec vec_dot_bf16(Vec a, Vec b, Vec sum) {
     __asm__ volatile("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+}
+
+INLINE void vec_store_low_bytes(uint8_t *to, const Bits words[4]) {
+    UNROLL for (int i = 0; i < 4; i++) {
+        _mm_storeu_si128((__m128i *)to + i, _mm512_cvtepi32_epi8((__m512i)words[i]));
+    }
+}
+
+INLINE Vec vec_dot_bytes(Vec a, Vec b, Vec sum) {
+    __asm__ volatile("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
     return sum;
 }
 

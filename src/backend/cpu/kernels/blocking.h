@@ -1,0 +1,21 @@
+/* How products are cut to fit the caches. A strip of A, STRIP_ROWS by BLOCK_STEPS words, stays in
+ * the first level, and a block of B, BLOCK_STEPS by BLOCK_COLUMNS, in the second. */
+#ifndef PITH_BACKEND_CPU_BLOCKING_H
+#define PITH_BACKEND_CPU_BLOCKING_H
+
+#include "backend/cpu/kernels/matrix.h"
+
+#ifdef MATRIX_UNIT
+enum { BLOCK_ROWS = 16 * STRIP_ROWS, BLOCK_COLUMNS = 12 * PANEL, BLOCK_STEPS = 400 };
+enum { LINES_PER_STEP = 4, ROWS_PER_STEP = 4 }; /* that are prefetched, and finished, meanwhile */
+#else
+enum { BLOCK_ROWS = 132 * STRIP_ROWS, BLOCK_COLUMNS = 12 * LANES, BLOCK_STEPS = 400 };
+#endif
+
+/* With so many rows for each thread, they share out the rows rather than the columns. */
+enum { MANY_ROWS = 160 };
+
+/* Attention's groups of queries. */
+enum { FORWARD_QUERIES = MAX(32, PANEL), BACKWARD_QUERIES = 128 };
+
+#endif

@@ -1,0 +1,27 @@
+/* The passes of one linear layer. Each takes what scratch it needs from its own copy of a carver,
+ * which has room for layer_scratch bytes. */
+#ifndef PITH_BACKEND_CPU_LAYER_H
+#define PITH_BACKEND_CPU_LAYER_H
+
+#include "backend/cpu/kernels/product.h"
+
+#define layer_scratch ISA_NAME(layer_scratch)
+#define layer_forward ISA_NAME(layer_forward)
+#define layer_backward ISA_NAME(layer_backward)
+#define layer_add_gradients ISA_NAME(layer_add_gradients)
+
+typedef struct {
+    const Cpu *cpu;
+    const Parameter *weight, *bias;
+} Layer;
+
+size_t layer_scratch(Layer layer, const Op *op, int rows);
+
+/* The product has all but what the layer supplies: its weights, and forward its bias. */
+void layer_forward(Layer layer, Product product, Carver scratch);
+void layer_backward(Layer layer, Product product, Carver scratch);
+
+/* dW += dY' X, and the bias's. */
+void layer_add_gradients(Layer layer, Matrix x, Matrix dy, Carver scratch);
+
+#endif
