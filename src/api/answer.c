@@ -165,7 +165,11 @@ pith_status answers_get(Arena *arena, const Question *question, Samples samples,
     *answers = (Answers){.question = *question};
     TRY(allocate(arena, samples.count, answers));
     TRY(order_by_fold(arena, samples, answers));
-    for (int first = 0, end = 0; first < samples.count; first = end) {
+    bool is_known = question->logits && !question->explains && !question->fold_index;
+    if (is_known)
+        memcpy(answers->predictions.logits, question->logits,
+               (size_t)samples.count * (size_t)question->model->model.classes * sizeof(float));
+    for (int first = 0, end = 0; first < samples.count && !is_known; first = end) {
         while (end < samples.count && answers->folds[end] == answers->folds[first])
             end++;
         Slice slice = {question->model, first, end - first};

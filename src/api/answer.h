@@ -15,6 +15,7 @@ typedef struct {
     const json_t *fold_index; /* NULL: the model itself answers for all */
     bool explains, removes;   /* rank the patches; measure faithfulness too */
     bool unchecked;           /* the samples are mere paths, of files that may be unreadable */
+    const float *logits;      /* the model's own, if they are known already; else NULL */
 } Question;
 
 /* A row for each image. The rows are in the order of their folds. */

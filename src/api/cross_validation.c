@@ -50,7 +50,7 @@ static pith_status train_fold(const Run *run, Backend *backend, const Dataset *d
                               bool *finished) {
     Path folder;
     Dataset view;
-    TRY(fold_folder(run->settings.options.out, fold, &folder));
+    TRY(fold_folder(run->folder.path, fold, &folder));
     TRY(dataset_fold(dataset, fold - 1, run->settings.options.folds, run->settings.seed, &view));
     announce(run, fold);
     pith_status status = train_on(run, backend, &view, folder.text, finished);

@@ -8,6 +8,7 @@
 #include "data/split_file.h"
 #include "model/architecture.h"
 #include "model/checkpoint.h"
+#include "model/source.h"
 #include "train/recipe.h"
 #include "train/replicas.h"
 
@@ -22,9 +23,12 @@ static pith_status choose_settings(Run *run) {
         return fail_errno(options->data, "open");
     TRY(run_folder_claim(options, run->runtime.cluster, &run->folder));
     if (run->folder.has_settings)
-        TRY(settings_resume(&run->arena, options->out, &run->settings));
+        TRY(settings_resume(&run->arena, run->folder.path, &run->settings));
     else if (options->resume)
         monitor_notice(&run->runtime.monitor, "%s: no run to resume; starting one", options->out);
+    if (run->folder.replaces)
+        monitor_notice(&run->runtime.monitor, "%s: the earlier run stays until this one ends",
+                       options->out);
     run->runtime.seed = run->settings.seed;
     Path earlier;
     TRY(path_format(&earlier, "%s/" SETTINGS_FILE, options->model.from ? options->model.from : ""));
@@ -35,12 +39,12 @@ static pith_status choose_settings(Run *run) {
 static pith_status open_network_to_train(Run *run) {
     pith_train_options *options = &run->settings.options;
     Path config;
-    TRY(path_format(&config, "%s/config.json", options->out));
+    TRY(path_format(&config, "%s/" CONFIG_FILE, run->folder.path));
     run->is_new = !run->folder.has_state || !is_file(config.text);
     if (run->is_new)
         TRY(open_model(&options->model, &run->runtime, &run->model));
     else
-        TRY(model_load(options->out, 0, 0, &run->runtime.monitor, &run->model));
+        TRY(model_load(run->folder.path, 0, 0, &run->runtime.monitor, &run->model));
     fit_for_training(&run->model.fit, options->crop);
     return recipe_choose_training(options, &run->model);
 }
@@ -67,7 +71,7 @@ pith_status run_open_data(const Run *run, const Backend *backend, Dataset *datas
     };
     pith_status status = PITH_OK;
     if (run->folder.has_state)
-        status = split_file_read_used(options->out, false, &wanted.used_earlier);
+        status = split_file_read_used(run->folder.path, false, &wanted.used_earlier);
     else if (options->model.from)
         status = split_file_read_used(options->model.from, true, &wanted.used_earlier);
     if (status == PITH_OK)
@@ -80,11 +84,12 @@ pith_status run_prepare(Run *run, Backend *backend, const Dataset *dataset) {
     if (run->settings.options.patience && dataset->parts[PART_VAL].count == 0)
         return FAIL(PITH_BAD_OPTION, "--patience needs validation images; give --val");
     if (run->folder.has_state)
-        TRY(split_file_verify(run->settings.options.out, dataset));
+        TRY(split_file_verify(run->folder.path, dataset));
     if (run->is_new)
         TRY(model_replace_head(&run->model, dataset->class_names, dataset->classes));
-    TrainerParts parts = {&run->settings, &run->runtime.monitor, dataset, backend, &run->model,
-                          run->began,     run->runtime.cluster};
+    TrainerParts parts = {
+        &run->settings, &run->runtime.monitor, dataset,          backend,          &run->model,
+        run->began,     run->runtime.cluster,  run->folder.path, &run->folder.lock};
     TRY(trainer_create(&parts, &run->trainer));
     if (run->folder.has_state)
         TRY(trainer_resume(&run->trainer));
@@ -96,11 +101,11 @@ pith_status run_prepare(Run *run, Backend *backend, const Dataset *dataset) {
         if (run->trainer.state.finished)
             monitor_notice(&run->runtime.monitor,
                            "%s: this run is finished; to train on, start another --from it",
-                           run->folder.path);
+                           run->folder.out);
         return PITH_OK;
     }
     if (!run->folder.has_settings)
-        TRY(run_folder_clear(&run->folder));
+        TRY(run_folder_begin(&run->folder));
     run->folder.has_settings = true;
     TRY(settings_write(run->folder.path, &run->settings));
     return split_file_write(run->folder.path, dataset);

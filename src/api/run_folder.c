@@ -1,153 +1,135 @@
 #include "api/run_folder.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <fnmatch.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/cluster.h"
-#include "base/file.h"
-#include "base/numbers.h"
-#include "data/fold_index.h"
 #include "train/settings.h"
 #include "train/state.h"
 
-/* The state goes first, so that a folder that is half cleared cannot be resumed from it. */
-static const char *const run_files[] = {
-    STATE_FILE,    "model.safetensors", "config.json",
-    REPORT_FILE,   METRICS_FILE,        "split.json",
-    SETTINGS_FILE, PREDICTIONS_FILE,    FOLDS_FOLDER "/" FOLD_INDEX_FILE,
-};
+/* A replacement gets the second name before it moves up, so a move that is cut short can be told
+ * from a run that is, and completed. */
+#define REPLACEMENT_FOLDER "replacement.partial"
+#define MOVING_FOLDER "replacement.moving"
 
-static bool holds(const RunFolder *folder, const char *name) {
-    return faccessat(folder->lock, name, F_OK, 0) == 0;
+static bool is_same_folder(const char *one, const char *other) {
+    struct stat a, b;
+    return other && stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
 }
 
-static bool is_same_folder(const RunFolder *folder, const char *path) {
-    struct stat own, other;
-    return path && fstat(folder->lock, &own) == 0 && stat(path, &other) == 0 &&
-           own.st_dev == other.st_dev && own.st_ino == other.st_ino;
-}
+static pith_status merge(const char *from, const char *to);
 
-/* A killed run leaves the file that it was writing. */
-static void remove_partial_files(const RunFolder *folder) {
-    DIR *listing = opendir(folder->path);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        for (size_t i = 0; i < COUNT_OF(run_files); i++) {
-            size_t length = strlen(run_files[i]);
-            if (strncmp(entry->d_name, run_files[i], length) == 0 &&
-                fnmatch(PARTIAL_FILE_PATTERN, entry->d_name + length, 0) == 0)
-                unlinkat(folder->lock, entry->d_name, 0);
-        }
-    if (listing)
-        closedir(listing);
-}
-
-static pith_status lock(const char *path, RunFolder *folder) {
-    bool existed = is_folder(path);
-    TRY(folder_create(path));
-    int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor < 0)
-        return fail_errno(path, "open");
-    *folder = (RunFolder){path, descriptor, .created = !existed};
-    /* Some network file systems have no locks; that is no reason not to train. */
-    if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        folder->created = false;
-        return FAIL(PITH_IO_ERROR, "%s: another run is writing to it; choose another --out", path);
-    }
-    return access(path, W_OK) == 0 ? PITH_OK : fail_errno(path, "write");
-}
-
-static pith_status claim(const pith_train_options *options, RunFolder *folder) {
-    if (options->resume && options->overwrite)
-        return FAIL(PITH_BAD_OPTION, "give either --resume or --overwrite");
-    TRY(lock(options->out, folder));
-    if (is_same_folder(folder, options->model.from))
-        return FAIL(PITH_BAD_OPTION,
-                    "%s: the run would replace the model that it starts from; "
-                    "choose another --out",
-                    folder->path);
-    remove_partial_files(folder);
-    folder->has_settings = options->resume && holds(folder, SETTINGS_FILE);
-    folder->has_state = folder->has_settings && holds(folder, STATE_FILE);
-    if (options->overwrite || folder->has_settings)
+static pith_status move_entry(const char *from, const char *to, const char *name) {
+    Path source, target;
+    if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
         return PITH_OK;
-    if (holds(folder, SETTINGS_FILE))
+    TRY(path_format(&source, "%s/%s", from, name));
+    TRY(path_format(&target, "%s/%s", to, name));
+    if (rename(source.text, target.text) == 0)
+        return PITH_OK;
+    return is_folder(source.text) && is_folder(target.text) ? merge(source.text, target.text)
+                                                            : fail_errno(target.text, "replace");
+}
+
+/* Moves all that one folder holds into another, and removes it. */
+static pith_status merge(const char *from, const char *to) {
+    DIR *listing = opendir(from);
+    if (!listing)
+        return fail_errno(from, "open");
+    pith_status status = PITH_OK;
+    for (const struct dirent *entry; status == PITH_OK && (entry = readdir(listing));)
+        status = move_entry(from, to, entry->d_name);
+    closedir(listing);
+    rmdir(from);
+    return status;
+}
+
+static pith_status complete_move(const char *out) {
+    Path moving;
+    TRY(path_format(&moving, "%s/" MOVING_FOLDER, out));
+    return is_folder(moving.text) ? merge(moving.text, out) : PITH_OK;
+}
+
+static pith_status check_is_free(const RunFolder *folder) {
+    const char *out = folder->out, *file = run_files_find(out);
+    if (folder_holds(out, SETTINGS_FILE) || folder_holds(folder->replacement.text, SETTINGS_FILE))
         return FAIL(PITH_BAD_INPUT,
                     "%s: it holds a run already; give --resume to go on with it, "
                     "--overwrite to replace it, or another --out",
-                    folder->path);
-    for (size_t i = 0; i < COUNT_OF(run_files); i++)
-        if (holds(folder, run_files[i]))
-            return FAIL(PITH_BAD_INPUT,
-                        "%s/%s: the run would replace it; give --overwrite, or "
-                        "another --out",
-                        folder->path, run_files[i]);
+                    out);
+    if (file)
+        return FAIL(PITH_BAD_INPUT,
+                    "%s/%s: the run would replace it; give --overwrite, or another --out", out,
+                    file);
     return PITH_OK;
+}
+
+static pith_status claim(const pith_train_options *options, RunFolder *folder) {
+    const char *out = folder->out, *replacement = folder->replacement.text;
+    if (options->resume && options->overwrite)
+        return FAIL(PITH_BAD_OPTION, "give either --resume or --overwrite");
+    if (is_same_folder(out, options->model.from) ||
+        is_same_folder(replacement, options->model.from))
+        return FAIL(PITH_BAD_OPTION,
+                    "%s: the run would replace the model that it starts from; "
+                    "choose another --out",
+                    out);
+    bool existed = is_folder(out);
+    TRY(folder_create(out));
+    TRY(folder_lock(out, &folder->lock));
+    folder->created = !existed;
+    TRY(complete_move(out));
+    run_files_remove_partial(out);
+    run_files_remove_partial(replacement);
+
+    folder->replaces = options->overwrite
+                           ? run_files_find(out) != NULL
+                           : options->resume && folder_holds(replacement, SETTINGS_FILE);
+    const char *path = folder->replaces ? replacement : out;
+    folder->has_settings = options->resume && folder_holds(path, SETTINGS_FILE);
+    folder->has_state = folder->has_settings && folder_holds(path, STATE_FILE);
+    return options->overwrite || folder->has_settings ? PITH_OK : check_is_free(folder);
 }
 
 pith_status run_folder_claim(const pith_train_options *options, pith_cluster *cluster,
                              RunFolder *folder) {
+    folder->out = options->out;
+    TRY(path_format(&folder->replacement, "%s/" REPLACEMENT_FOLDER, folder->out));
     if (cluster_rank(cluster) == 0)
         TRY(claim(options, folder));
-    bool found[] = {folder->has_settings, folder->has_state};
+    bool found[] = {folder->has_settings, folder->has_state, folder->replaces};
     TRY(cluster_broadcast(cluster, found, sizeof found));
     folder->has_settings = found[0];
     folder->has_state = found[1];
+    folder->replaces = found[2];
+    folder->path = folder->replaces ? folder->replacement.text : folder->out;
     return PITH_OK;
 }
 
-pith_status run_folder_clear_figures(const RunFolder *folder) {
-    Path path;
-    TRY(path_format(&path, "%s/" FIGURES_FOLDER, folder->path));
-    DIR *listing = opendir(path.text);
-    if (!listing)
+pith_status run_folder_begin(const RunFolder *folder) {
+    TRY(folder_lock_check(&folder->lock));
+    TRY(run_files_remove(folder->replacement.text));
+    rmdir(folder->replacement.text);
+    return folder_create(folder->path);
+}
+
+pith_status run_folder_publish(const RunFolder *folder) {
+    if (!folder->replaces)
         return PITH_OK;
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        if (fnmatch("*.@(svg|png)?(" PARTIAL_FILE_PATTERN ")", entry->d_name, FNM_EXTMATCH) == 0)
-            unlinkat(dirfd(listing), entry->d_name, 0);
-    closedir(listing);
-    rmdir(path.text);
-    return PITH_OK;
-}
-
-static pith_status clear_folds(const RunFolder *folder) {
-    for (int number = 1; number <= MAX_FOLDS; number++) {
-        Path path;
-        TRY(fold_folder(folder->path, number, &path));
-        if (!is_folder(path.text))
-            continue;
-        RunFolder fold = {0};
-        pith_status status = lock(path.text, &fold);
-        if (status == PITH_OK) {
-            remove_partial_files(&fold);
-            status = run_folder_clear(&fold);
-        }
-        fold.created = true; /* so that it goes once it is empty */
-        run_folder_release(&fold);
-        TRY(status);
-    }
-    return PITH_OK;
-}
-
-pith_status run_folder_clear(const RunFolder *folder) {
-    if (holds(folder, FOLDS_FOLDER "/" FOLD_INDEX_FILE))
-        TRY(clear_folds(folder));
-    for (size_t i = 0; i < COUNT_OF(run_files); i++)
-        if (unlinkat(folder->lock, run_files[i], 0) != 0 && errno != ENOENT && errno != ENOTDIR)
-            return fail_errno(folder->path, "remove the earlier run");
-    unlinkat(folder->lock, FOLDS_FOLDER, AT_REMOVEDIR); /* if that has emptied it */
-    return run_folder_clear_figures(folder);
+    Path moving;
+    TRY(path_format(&moving, "%s/" MOVING_FOLDER, folder->out));
+    TRY(folder_lock_check(&folder->lock));
+    TRY(run_files_remove(folder->out));
+    if (rename(folder->path, moving.text) != 0)
+        return fail_errno(folder->path, "move");
+    return complete_move(folder->out);
 }
 
 void run_folder_release(RunFolder *folder) {
-    if (!folder->path)
-        return;
+    folder_unlock(&folder->lock);
     if (folder->created)
-        rmdir(folder->path); /* which fails, as it should, once there is anything in it */
-    close(folder->lock);
+        rmdir(folder->out); /* which fails, as it should, once there is anything in it */
     *folder = (RunFolder){0};
 }

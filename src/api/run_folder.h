@@ -1,19 +1,22 @@
-/* The folder that a run writes: whose it is, and what is already there. */
+/* The folder that a run writes: whose it is, and what is already there.
+ *
+ * A run that replaces another works in a folder inside it, and moves up once it has ended with a
+ * model. Until then the earlier run is untouched, and the new one can be resumed. */
 #ifndef PITH_API_RUN_FOLDER_H
 #define PITH_API_RUN_FOLDER_H
 
-#include "base/error.h"
+#include "api/run_files.h"
+#include "base/folder_lock.h"
 #include "pith/train.h"
 
-#define REPORT_FILE "report.html"
-#define METRICS_FILE "metrics.csv"
-#define PREDICTIONS_FILE "predictions.csv"
-#define FIGURES_FOLDER "report-figures"
-
+/* It must not be moved. */
 typedef struct {
-    const char *path; /* NULL until it is locked */
-    int lock;
-    bool created;      /* by this call */
+    const char *out;
+    const char *path; /* where the run reads and writes: `out`, or `replacement` */
+    Path replacement;
+    FolderLock lock;
+    bool created; /* by this call */
+    bool replaces;
     bool has_settings; /* of the run that is to be resumed */
     bool has_state;
 } RunFolder;
@@ -24,9 +27,11 @@ typedef struct {
 pith_status run_folder_claim(const pith_train_options *options, pith_cluster *cluster,
                              RunFolder *folder);
 
-/* Removes an earlier run's files, and nothing else. */
-pith_status run_folder_clear(const RunFolder *folder);
-pith_status run_folder_clear_figures(const RunFolder *folder);
+/* For a run that is not resumed: removes a replacement that was given up, and makes `path`. */
+pith_status run_folder_begin(const RunFolder *folder);
+
+/* Once the run has a model: if it is a replacement, puts it in the earlier run's place. */
+pith_status run_folder_publish(const RunFolder *folder);
 
 /* Unlocks it, and removes it if it was made for a run that never began. */
 void run_folder_release(RunFolder *folder);

@@ -173,7 +173,7 @@ pith_status run_report_write(const Run *run, const Dataset *dataset, const Findi
     report.examples =
         (ReportExamples){gallery.pictures + gallery.mistakes, gallery.count - gallery.mistakes};
     if (status == PITH_OK)
-        status = run_folder_clear_figures(&run->folder);
+        status = run_files_remove_figures(run->folder.path);
     if (status == PITH_OK)
         status = write_files(&report);
     for (int i = 0; i < gallery.count; i++)

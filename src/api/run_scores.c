@@ -73,6 +73,7 @@ typedef struct {
     Samples samples;
     const json_t *fold_index;
     pith_scores *scores;
+    const float *logits; /* if they are known */
 } Holdout;
 
 /* Explanations are judged on the images that the report shows. */
@@ -81,7 +82,8 @@ static pith_status score_holdout(Scoring *job, const Holdout *holdout, bool is_s
     const pith_train_options *options = &job->run->settings.options;
     bool explains = is_shown && (options->checks.truth || options->checks.faithfulness);
     Question question = {job->model, holdout->fold_index, explains,
-                         .removes = is_shown && options->checks.faithfulness};
+                         .removes = is_shown && options->checks.faithfulness,
+                         .logits = holdout->logits};
     pith_progress progress = {holdout->stage, "images", .total = holdout->samples.count};
     Answers *answers = &findings->answers;
     TRY(answers_get(&job->arena, &question, holdout->samples, &progress, answers));
@@ -108,9 +110,10 @@ static pith_status score_and_write(Scoring *job, pith_train_result *result) {
     TRY(list_images_of_folds(job, &of_folds));
 
     /* In the order in which pith_train_scores prefers them. */
-    const Holdout holdouts[] = {{"cv", "cross-validating", of_folds, job->fold_index, &result->cv},
-                                {"test", "testing", parts[PART_TEST], NULL, &result->test},
-                                {"val", "validating", parts[PART_VAL], NULL, &result->val}};
+    const Holdout holdouts[] = {
+        {"cv", "cross-validating", of_folds, job->fold_index, &result->cv, NULL},
+        {"test", "testing", parts[PART_TEST], NULL, &result->test, NULL},
+        {"val", "validating", parts[PART_VAL], NULL, &result->val, run->trainer.best_logits}};
     Findings findings[COUNT_OF(holdouts)] = {{.answers.question.model = job->model}};
     PredictedPart predicted[COUNT_OF(holdouts)];
     int count = 0;

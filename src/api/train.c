@@ -33,7 +33,9 @@ static pith_status score_and_report(Job *job, pith_train_result *result) {
     TRY(copy_class_names(&run->model, result));
     network_free(&run->trainer.network);
     model_free(&run->model);
-    return run_scores_write(run, &job->dataset, result);
+    TRY(folder_lock_check(&run->folder.lock));
+    TRY(run_scores_write(run, &job->dataset, result));
+    return run_folder_publish(&run->folder);
 }
 
 static pith_status train(Job *job, const pith_train_options *options, const pith_runtime *runtime,

@@ -17,7 +17,7 @@ enum { FORMAT_VERSION = 1 };
 static const char *const PART_KEYS[PART_COUNT] = {"train", "val", "test"};
 
 static pith_status record_path(const char *folder, Path *path) {
-    return path_format(path, "%s/split.json", folder);
+    return path_format(path, "%s/" SPLIT_FILE, folder);
 }
 
 static json_t *describe_part(const Samples *samples, int classes) {

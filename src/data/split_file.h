@@ -4,6 +4,8 @@
 
 #include "data/dataset.h"
 
+#define SPLIT_FILE "split.json"
+
 pith_status split_file_write(const char *folder, const Dataset *dataset);
 
 /* For resuming: fails unless the classes, images, labels and parts are the recorded ones. */

@@ -5,8 +5,6 @@
 #include "base/random.h"
 #include "base/rank.h"
 #include "data/feed.h"
-#include "train/calibration.h"
-#include "train/metrics.h"
 
 /* The shared map is a mean, so a sample serves: an eighth of the images, within these bounds. */
 enum { FEWEST_TO_RANK = 32, MOST_TO_RANK = 1024, RANKED_SHARE = 8 };
@@ -83,28 +81,6 @@ pith_status infer_samples(Network *network, Samples samples, Stage stage, Predic
     TRY(gather_rows(network->cluster, out.logits, end.logits, samples.count));
     TRY(gather_rows(network->cluster, out.features, end.features, samples.count));
     return gather_rows(network->cluster, out.importance, end.importance, samples.count);
-}
-
-static pith_status score(Arena *arena, Network *network, Samples samples, Stage stage,
-                         pith_scores *scores, double *temperature) {
-    float *logits;
-    int *labels, classes = network->model->classes;
-    TRY_NEW(arena, logits, (size_t)samples.count * (size_t)classes);
-    TRY_NEW(arena, labels, samples.count);
-    for (int i = 0; i < samples.count; i++)
-        labels[i] = samples.items[i].label;
-    TRY(infer_samples(network, samples, stage, (Predictions){.logits = logits}));
-    *temperature =
-        calibration_temperature(&(Outcomes){logits, labels, samples.count, .classes = classes});
-    return scores_compute(logits, labels, samples.count, classes, scores);
-}
-
-pith_status score_samples(Network *network, Samples samples, Stage stage, pith_scores *scores,
-                          double *temperature) {
-    Arena arena = {0};
-    pith_status status = score(&arena, network, samples, stage, scores, temperature);
-    arena_free(&arena);
-    return status;
 }
 
 static pith_status redistribute(Arena *arena, Network *network, Samples train, uint64_t seed,

@@ -22,10 +22,6 @@ int inference_batch(const Network *network);
 /* `out` has room for every sample. */
 pith_status infer_samples(Network *network, Samples samples, Stage stage, Predictions out);
 
-/* Also gives the temperature that calibrates the network on them. */
-pith_status score_samples(Network *network, Samples samples, Stage stage, pith_scores *scores,
-                          double *temperature);
-
 /* Redistribution (CP-ViT, section 3.3): ranks the patches by their importance for the true class
  * over a draw of the training images, and makes that the model's shared order. */
 pith_status redistribute_patches(Network *network, Samples train, uint64_t seed, Stage stage);

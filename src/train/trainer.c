@@ -3,6 +3,7 @@
 #include "base/monitor.h"
 #include "train/calibration.h"
 #include "train/head.h"
+#include "train/judge.h"
 #include "train/recipe.h"
 #include "train/replicas.h"
 #include "train/steps.h"
@@ -50,6 +51,24 @@ static void plan_epochs(Trainer *trainer) {
                    (int64_t)length.epochs * trainer->steps};
 }
 
+/* A head is fitted on features, which needs none of the network's gradients. */
+static pith_status prepare_network(const TrainerParts *parts, int batch, Trainer *trainer) {
+    const pith_train_options *options = trainer->options;
+    bool trains = !options->head_only;
+    NetworkOptions network = {batch, .trains = trains,
+                              .explains = !trains && assigns_by(parts->model, PITH_ASSIGN_SHARED),
+                              .smoothing = (float)options->label_smoothing.value,
+                              .cluster = parts->cluster};
+    TRY(backend_check_trains(parts->backend));
+    TRY(network_create(parts->backend, parts->model, &network, &trainer->network));
+    if (!trains)
+        return PITH_OK;
+    parameters_decay_layers(&trainer->network.parameters, options->layer_decay.value);
+    bool loads_ahead = !parts->backend->shares_host_memory; /* a CPU's step has ended by then */
+    return feed_create(parts->backend, &parts->model->fit, parts->dataset->parts[PART_TRAIN], batch,
+                       loads_ahead, &trainer->feed);
+}
+
 pith_status trainer_create(const TrainerParts *parts, Trainer *trainer) {
     const pith_train_options *options = &parts->settings->options;
     int images = parts->dataset->parts[PART_TRAIN].count;
@@ -60,18 +79,14 @@ pith_status trainer_create(const TrainerParts *parts, Trainer *trainer) {
         parts->settings->seed,
         parts->monitor,
         parts->dataset,
+        parts->folder,
+        parts->lock,
         .state = {.epoch = !recipe_fits_head(options)},
         .steps = steps,
         .began = parts->began,
         .saved_at = parts->began,
     };
-    NetworkOptions network = {batch, .trains = true,
-                              .smoothing = (float)options->label_smoothing.value,
-                              .cluster = parts->cluster};
-    TRY(feed_create(parts->backend, &parts->model->fit, parts->dataset->parts[PART_TRAIN], batch,
-                    true, &trainer->feed));
-    TRY(network_create(parts->backend, parts->model, &network, &trainer->network));
-    parameters_decay_layers(&trainer->network.parameters, options->layer_decay.value);
+    TRY(prepare_network(parts, batch, trainer));
 
     plan_epochs(trainer);
     trainer->state.history_room = trainer->epochs + 1;
@@ -93,7 +108,7 @@ void trainer_free(Trainer *trainer) {
 }
 
 pith_status trainer_resume(Trainer *trainer) {
-    TRY(state_read(trainer->options->out, &trainer->state, &trainer->network));
+    TRY(state_read(trainer->folder, &trainer->state, &trainer->network));
     trainer->before = trainer->state.seconds;
     plan_epochs(trainer);
     return PITH_OK;
@@ -110,14 +125,20 @@ const pith_epoch *trainer_best(const Trainer *trainer) {
     return NULL;
 }
 
+Stage trainer_stage(const Trainer *trainer, const char *name) {
+    return (Stage){trainer->monitor, name, trainer->state.epoch,
+                   trainer->state.epoch ? trainer->epochs : 0};
+}
+
 static bool writes(const Trainer *trainer) {
     return cluster_rank(trainer->network.cluster) == 0;
 }
 
 static pith_status save_state(Trainer *trainer) {
     trainer->state.seconds = trainer_seconds(trainer);
+    TRY(folder_lock_check(trainer->lock));
     if (writes(trainer))
-        TRY(state_write(trainer->options->out, &trainer->state, &trainer->network));
+        TRY(state_write(trainer->folder, &trainer->state, &trainer->network));
     trainer->saved_at = seconds_now();
     return PITH_OK;
 }
@@ -126,33 +147,8 @@ static pith_status save_model(Trainer *trainer, double temperature) {
     if (!writes(trainer))
         return PITH_OK;
     TRY(parameters_download(&trainer->network.parameters));
-    return calibration_save(trainer->network.model, temperature, trainer->options->out);
-}
-
-static Stage stage_of(const Trainer *trainer, const char *name) {
-    return (Stage){trainer->monitor, name, trainer->state.epoch,
-                   trainer->state.epoch ? trainer->epochs : 0};
-}
-
-/* By balanced accuracy, so that ignoring a rare class never wins; then by loss. Without validation
- * images those are NaN, and the latest epoch is the best. */
-static bool is_better(const pith_epoch *epoch, const pith_epoch *best) {
-    if (!best || isnan(best->val_balanced_accuracy))
-        return true;
-    double gain = epoch->val_balanced_accuracy - best->val_balanced_accuracy;
-    return fabs(gain) > 1e-9 ? gain > 0 : epoch->val_loss < best->val_loss;
-}
-
-static pith_status validate(Trainer *trainer, pith_epoch *epoch) {
-    pith_scores scores;
-    TRY(score_samples(&trainer->network, trainer->dataset->parts[PART_VAL],
-                      stage_of(trainer, "validating"), &scores, &epoch->temperature));
-    bool diverged = scores.images > 0 && !isfinite(scores.loss);
-    epoch->val_accuracy = scores.accuracy;
-    epoch->val_balanced_accuracy = scores.balanced_accuracy;
-    epoch->val_loss = scores.loss;
-    pith_scores_free(&scores);
-    return diverged ? FAIL(PITH_DIVERGED, "the loss is no longer finite; lower --lr") : PITH_OK;
+    TRY(folder_lock_check(trainer->lock));
+    return calibration_save(trainer->network.model, temperature, trainer->folder);
 }
 
 /* The state changes only once nothing can be cancelled, so a resumed run repeats all of this. */
@@ -160,9 +156,8 @@ static pith_status end_epoch(Trainer *trainer, pith_epoch epoch) {
     RunState *state = &trainer->state;
     if (state->order)
         TRY(redistribute_patches(&trainer->network, trainer->dataset->parts[PART_TRAIN],
-                                 trainer->seed, stage_of(trainer, "ranking patches")));
-    TRY(validate(trainer, &epoch));
-    epoch.best = is_better(&epoch, trainer_best(trainer));
+                                 trainer->seed, trainer_stage(trainer, "ranking patches")));
+    TRY(judge_epoch(trainer, &epoch));
     if (epoch.best)
         TRY(save_model(trainer, epoch.temperature));
     epoch.seconds = trainer_seconds(trainer);
@@ -193,7 +188,7 @@ static pith_status fit_head(Trainer *trainer) {
                            trainer->seed};
     pith_epoch epoch = {.learning_rate = NAN};
     double start = seconds_now();
-    TRY(head_fit(&trainer->network, train, &options, stage_of(trainer, "fitting the head"),
+    TRY(head_fit(&trainer->network, train, &options, trainer_stage(trainer, "fitting the head"),
                  &epoch.loss));
     TRY(replicas_share_weights(&trainer->network));
     epoch.images_per_s = train.count / (seconds_now() - start);
@@ -226,6 +221,9 @@ pith_status trainer_run(Trainer *trainer) {
         is_late = seconds_now() >= deadline;
         TRY(cluster_any(trainer->network.cluster, &is_late));
     }
-    /* If time ran out within the first epoch, the weights as they stand are the model. */
-    return trainer_best(trainer) ? PITH_OK : save_model(trainer, 1);
+    if (trainer_best(trainer))
+        return PITH_OK;
+    /* Time ran out within the first epoch, so the weights as they stand are the model. */
+    TRY(judge_weights(trainer, &(bool){false}));
+    return save_model(trainer, 1);
 }

@@ -3,8 +3,10 @@
 #ifndef PITH_TRAIN_TRAINER_H
 #define PITH_TRAIN_TRAINER_H
 
+#include "base/folder_lock.h"
 #include "data/dataset.h"
 #include "data/feed.h"
+#include "train/inference.h"
 #include "train/schedule.h"
 #include "train/settings.h"
 #include "train/state.h"
@@ -21,6 +23,8 @@ typedef struct {
     uint64_t seed;
     const pith_monitor *monitor;
     const Dataset *dataset;
+    const char *folder;
+    const FolderLock *lock;
     Network network;
     RunState state;
 
@@ -30,6 +34,9 @@ typedef struct {
     int *order; /* of this epoch's images */
     Feed feed;
     BatchMemory batches[2];
+
+    /* Of the validation images, calibrated. The best epoch's are NULL if an earlier call ran it. */
+    float *logits, *best_logits;
 
     double began;    /* this call's start, on the clock */
     double before;   /* the seconds that earlier calls took */
@@ -45,6 +52,8 @@ typedef struct {
     Model *model; /* with its new head */
     double began;
     pith_cluster *cluster;
+    const char *folder;
+    const FolderLock *lock; /* on that folder, or one above it */
 } TrainerParts;
 
 /* The parts must outlive it. Free it after a failure too. */
@@ -61,5 +70,8 @@ pith_status trainer_run(Trainer *trainer);
 const pith_epoch *trainer_best(const Trainer *trainer);
 
 double trainer_seconds(const Trainer *trainer);
+
+/* For showing progress within the present epoch. */
+Stage trainer_stage(const Trainer *trainer, const char *name);
 
 #endif

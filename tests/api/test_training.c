@@ -1,9 +1,8 @@
 /* Whole runs, through the public API. */
 #include <math.h>
 #include <string.h>
-#include <sys/file.h>
 
-#include "base/file.h"
+#include "base/folder_lock.h"
 #include "pith/pith.h"
 #include "support/check.h"
 #include "support/tiny.h"
@@ -197,10 +196,10 @@ static void a_folder_is_never_overwritten_unasked(void **state) {
     assert_true(is_file(scratch_path("twice/model.safetensors")));
 
     options.data = tiny_data();
-    FILE *other_run = fopen(options.out, "r");
-    assert_int_equal(flock(fileno(other_run), LOCK_EX), 0);
+    FolderLock other_run = {0};
+    assert_ok(folder_lock(options.out, &other_run));
     assert_fails(train(&options, NULL, NULL), PITH_IO_ERROR, "another run");
-    fclose(other_run);
+    folder_unlock(&other_run);
     assert_ok(train(&options, NULL, NULL));
 
     options.out = tiny_checkpoint();

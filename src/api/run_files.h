@@ -1,0 +1,23 @@
+/* Which files of a folder are a run's. All others are the user's, and stay. */
+#ifndef PITH_API_RUN_FILES_H
+#define PITH_API_RUN_FILES_H
+
+#include "base/file.h"
+
+#define REPORT_FILE "report.html"
+#define METRICS_FILE "metrics.csv"
+#define PREDICTIONS_FILE "predictions.csv"
+#define FIGURES_FOLDER "report-figures"
+
+bool folder_holds(const char *folder, const char *name);
+
+/* The name of one that the folder holds, or NULL. */
+const char *run_files_find(const char *folder);
+
+/* A killed run leaves the file that it was writing. */
+void run_files_remove_partial(const char *folder);
+
+pith_status run_files_remove(const char *folder);
+pith_status run_files_remove_figures(const char *folder);
+
+#endif
