@@ -67,8 +67,9 @@ pith_status section_classes(Page *page, const Report *report) {
                scores == &result->cv     ? "cross-validation"
                : scores == &result->test ? "test"
                                          : "validation");
+    page_print(page, "<div class='row roomy'>\n<div>");
     TRY(write_table(page, scores, names));
-    page_print(page, "<div class='row'>\n");
+    page_print(page, "</div>\n");
     TRY(figures_of_confusion(page, scores, names));
     TRY(figures_of_probabilities(page, &report->outcomes, scores, names));
     page_print(page, "</div>\n");

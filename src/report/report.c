@@ -77,7 +77,10 @@ pith_status report_write(const Report *report, const char *path, const char *fig
     page_note(&page, section_curves(&page, report));
     page_note(&page, section_classes(&page, report));
     page_note(&page, section_examples(&page, report));
-    page_note(&page, section_graph(&page, report));
+    if (is_folded(report->model))
+        page_note(&page, section_folds(&page, report));
+    if (!is_folded(report->model) || report->model->wiring.graph.nodes > 0)
+        page_note(&page, section_graph(&page, report));
     write_run(&page, report);
     return page_finish_html(&page);
 }

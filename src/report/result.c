@@ -71,9 +71,10 @@ static void write_split(Page *page, const Report *report) {
 void section_result(Page *page, const Report *report) {
     const pith_train_result *result = report->result;
     if (result->cv.images > 0) {
-        write_scores(page, &result->cv, "Cross-validated accuracy");
+        write_scores(page, &result->cv, "Accuracy");
         page_print(page,
-                   "Each image was answered by the one of %d models that was neither trained nor "
+                   "In %d-fold cross-validation, each image was answered by the model that was "
+                   "neither trained nor "
                    "chosen on it. One more, trained in the same way on all folds, answers for new "
                    "images. The folds scored",
                    report->folds);

@@ -41,6 +41,8 @@ const char PAGE_STYLE[] =
     ".tiles b{display:block;font-size:1.9rem;line-height:1.2}\n"
     ".tiles small{display:block}\n"
     ".row{grid-template-columns:repeat(auto-fit,minmax(14rem,1fr));gap:1.5rem}\n"
+    ".roomy{grid-template-columns:repeat(auto-fit,minmax(min(100%,24rem),1fr))}\n"
+    ".roomy figure{width:100%;margin:0 auto}.roomy svg{max-height:23rem}\n"
     ".row figure{max-width:29rem}\n"
     ".gallery{grid-template-columns:repeat(auto-fill,minmax(min(100%,22rem),1fr))}\n"
     "svg,img{display:block;width:100%;margin-bottom:.4rem}\n"

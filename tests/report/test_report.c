@@ -142,6 +142,28 @@ static void a_dense_run_without_held_out_images_claims_no_accuracy(void **state)
     free_run(&run);
 }
 
+static void a_study_shows_its_folds_and_how_its_explanations_scored(void **state) {
+    Run run;
+    make_run((Shape){3, 0, 2, 0, 60}, &run);
+    run.model.shape.depth = 4;
+    run.model.folding = (Folding){1, {{1, 20, 30}}};
+    run.result.cv = run.result.test;
+    run.result.test = (pith_scores){0};
+    run.result.explanations =
+        (pith_explanation_scores){60, 1234, {0.75, 0.25}, .chance = {0.125, 0.1}};
+    run.report.folds = 2;
+    run.report.fold_accuracies = (const double[]){0.7, 0.9};
+    assert_ok(report_write(&run.report, scratch_path("study.html"), scratch_path("figures")));
+    const char *page = read_text(&run.model.arena, scratch_path("study.html"));
+    assert_has(page, "The folds scored 70.0% and 90.0%.");
+    assert_has(page, "regions of 1,234 images");
+    assert_has(page, "At random</td><td class='number'>12.5%");
+    assert_has(page, "1:20+30");
+    assert_lacks(page, "This model is dense");
+    pith_scores_free(&run.result.cv);
+    free_run(&run);
+}
+
 static void every_shape_of_run_gives_a_sound_and_small_page(void **state) {
     const int classes[] = {2, 20, 21, 100, 1000, 3000}, nodes[] = {0, 1, 2, 40, 600};
     const char *const tags[] = {"div", "table", "figure", "svg", "tr", "td", "details", "g"};
@@ -185,6 +207,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_full_run_shows_its_figures),
         cmocka_unit_test(a_dense_run_without_held_out_images_claims_no_accuracy),
+        cmocka_unit_test(a_study_shows_its_folds_and_how_its_explanations_scored),
         cmocka_unit_test(every_shape_of_run_gives_a_sound_and_small_page),
         cmocka_unit_test(metrics_leave_missing_figures_empty),
     };

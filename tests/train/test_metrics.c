@@ -20,6 +20,8 @@ static void a_worked_example(void **state) {
     assert_near(scores.auroc, 0.75, 1e-15);
     assert_near(scores.loss, 0.737764, 1e-5);
     assert_true(isnan(scores.per_class[2].sensitivity));
+    assert_near(scores.per_class[0].specificity, 0.5, 1e-15);
+    assert_near(scores.per_class[1].specificity, 2 / 3.0, 1e-15);
     const int64_t confusion[] = {2, 1, 0, 1, 1, 0, 0, 0, 0};
     assert_memory_equal(scores.confusion, confusion, sizeof confusion);
     pith_scores_free(&scores);
@@ -90,10 +92,66 @@ static void very_many_classes_have_no_confusion_matrix(void **state) {
     arena_free(&arena);
 }
 
+enum { PATIENTS = 40, EACH = 8, CASES = PATIENTS * EACH };
+
+typedef struct {
+    float logits[CASES][2];
+    int labels[CASES], patient_of[CASES];
+} Clinic;
+
+/* A patient's images are all right or all wrong: right with a chance of `skill`. */
+static Outcomes clinic_of(uint64_t seed, double skill, Clinic *clinic) {
+    *clinic = (Clinic){0};
+    for (int i = 0; i < CASES; i++) {
+        Random random = random_stream(seed, "patient", 0, (uint64_t)(i / EACH));
+        int label = clinic->labels[i] = i / EACH % 2;
+        clinic->logits[i][random_uniform(&random) < skill ? label : !label] = 1;
+        clinic->patient_of[i] = i / EACH;
+    }
+    return (Outcomes){clinic->logits[0], clinic->labels, CASES, 2, {clinic->patient_of, PATIENTS}};
+}
+
+static bool holds(pith_interval interval, double value) {
+    return interval.low <= value && value <= interval.high;
+}
+
+static void intervals_cover_the_truth_only_if_they_resample_patients(void **state) {
+    enum { STUDIES = 40 };
+    int by_patient = 0, by_image = 0, aurocs = 0;
+    for (uint64_t seed = 0; seed < STUDIES; seed++) {
+        Clinic clinic;
+        Outcomes outcomes = clinic_of(seed, 0.7, &clinic);
+        pith_scores scores;
+        assert_ok(scores_resample(&outcomes, &scores));
+        assert_true(holds(scores.balanced_accuracy_ci, scores.balanced_accuracy));
+        assert_true(holds(scores.calibration_error_ci, scores.calibration_error));
+        by_patient += holds(scores.accuracy_ci, 0.7);
+        aurocs += holds(scores.auroc_ci, 0.7);
+        pith_scores_free(&scores);
+        assert_ok(scores_compute(outcomes.logits, outcomes.labels, CASES, 2, &scores));
+        by_image += holds(scores.accuracy_ci, 0.7);
+        pith_scores_free(&scores);
+    }
+    assert_true(by_patient >= 35 && aurocs >= 35 && by_image <= 28);
+}
+
+static void flawless_answers_are_as_certain_as_their_patients_are_many(void **state) {
+    Clinic clinic;
+    Outcomes outcomes = clinic_of(0, 1, &clinic);
+    pith_scores scores;
+    assert_ok(scores_resample(&outcomes, &scores));
+    assert_near(scores.accuracy_ci.low, 40 / (40 + 3.8415), 1e-4);
+    assert_near(scores.per_class[1].specificity_ci.low, 20 / (20 + 3.8415), 1e-4);
+    assert_near(scores.auroc_ci.low, 20 / (20 + 3.8415), 1e-4);
+    pith_scores_free(&scores);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_worked_example),
         cmocka_unit_test(auroc_is_the_share_of_pairs_in_order),
+        cmocka_unit_test(intervals_cover_the_truth_only_if_they_resample_patients),
+        cmocka_unit_test(flawless_answers_are_as_certain_as_their_patients_are_many),
         cmocka_unit_test(huge_logits_give_finite_probabilities),
         cmocka_unit_test(scores_that_do_not_exist_are_nan),
         cmocka_unit_test(very_many_classes_have_no_confusion_matrix),
