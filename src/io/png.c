@@ -3,7 +3,6 @@
 #include <png.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "io/decoder.h"
 #include "io/exif.h"
 #include "io/raster.h"
@@ -104,28 +103,5 @@ pith_status decode_png(Decoding *decoding) {
     pith_status status = read_image(&reader);
     png_destroy_read_struct(&reader.png, &reader.info, NULL);
     arena_free(&reader.arena);
-    return status;
-}
-
-pith_status image_encode_png(Arena *arena, const Image *image, uint8_t **bytes, size_t *size) {
-    png_image png = {.version = PNG_IMAGE_VERSION,
-                     .width = (png_uint_32)image->width,
-                     .height = (png_uint_32)image->height,
-                     .format = PNG_FORMAT_RGB};
-    *size = PNG_IMAGE_PNG_SIZE_MAX(png);
-    TRY_NEW(arena, *bytes, *size);
-    if (!png_image_write_to_memory(&png, *bytes, size, 0, image->pixels, 0, NULL))
-        return FAIL(PITH_BAD_INPUT, "cannot encode a PNG image: %s", png.message);
-    return PITH_OK;
-}
-
-pith_status image_write_png(const Image *image, const char *path) {
-    Arena arena = {0};
-    uint8_t *bytes;
-    size_t size;
-    pith_status status = image_encode_png(&arena, image, &bytes, &size);
-    if (status == PITH_OK)
-        status = file_write(path, bytes, size);
-    arena_free(&arena);
     return status;
 }
