@@ -25,7 +25,7 @@ GIVEN = [
 ]
 BUNDLED_IMAGES = """CT_small MR_small MR_small_RLE MR_small_bigendian MR_small_implicit
 MR_small_jp2klossless MR_small_jpeg_ls_lossless MR_small_padded JPGExtended JPEG2000 693_J2KI
-ExplVR_BigEnd image_dfl rtdose rtdose_rle SC_rgb_rle SC_rgb_rle_2frame SC_rgb_rle_16bit
+ExplVR_BigEnd image_dfl rtdose rtdose_rle SC_rgb_rle SC_rgb_rle_2frame rtdose_1frame
 SC_rgb_jpeg_dcmtk SC_rgb_jpeg_gdcm SC_rgb_gdcm_KY SC_rgb_small_odd SC_rgb_dcmtk_+eb+cr
 SC_ybr_full_422_uncompressed examples_palette examples_overlay examples_rgb_color
 examples_jpeg2k"""
@@ -148,12 +148,12 @@ def test_tiff_without_a_scale(compare, tmp_path, kind):
 
 def table(first, entries):
     item = pydicom.Dataset()
-    item.add_new("LUTDescriptor", "US", [len(entries), first, 12])
+    item.add_new("LUTDescriptor", "US", [len(entries), first, 16])
     item.add_new("LUTData", "OW", entries.astype("<u2").tobytes())
     return [item]
 
 
-CURVE = np.sqrt(np.linspace(0, 1, 1500)) * 4095
+CURVE = np.sqrt(np.linspace(0, 1, 1500)) * 65535
 WINDOW = {"WindowCenter": [900, 10], "WindowWidth": [1200, 20]}
 DISPLAYS = [
     {},
@@ -164,7 +164,7 @@ DISPLAYS = [
     {**WINDOW, "VOILUTFunction": "SIGMOID"},
     {**WINDOW, "VOILUTFunction": "LINEAR_EXACT"},
     {**WINDOW, "VOILUTSequence": table(300, CURVE)},
-    {**WINDOW, "ModalityLUTSequence": table(300, CURVE)},
+    {"ModalityLUTSequence": table(300, CURVE)},
 ]
 
 
@@ -177,6 +177,8 @@ def test_dicom_display(compare, tmp_path, display, syntax):
     record.set_pixel_data(stored, "MONOCHROME2", 12)
     del record.WindowCenter, record.WindowWidth
     record.update(display)
+    if "PixelPaddingValue" in record:
+        record["PixelPaddingValue"].VR = "US"
     record.file_meta.TransferSyntaxUID = syntax
     record.save_as(tmp_path / "shown.dcm", implicit_vr=syntax.is_implicit_VR, little_endian=True)
     compare(tmp_path / "shown.dcm", pydicom_view(tmp_path / "shown.dcm"), 1)

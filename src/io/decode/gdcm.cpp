@@ -2,7 +2,7 @@
 #include "io/decode/gdcm.h"
 
 #include <gdcmImageApplyLookupTable.h>
-#include <gdcmImageReader.h>
+#include <gdcmPixmapReader.h>
 #include <gdcmSequenceOfFragments.h>
 #include <gdcmSequenceOfItems.h>
 #include <gdcmTrace.h>
@@ -22,6 +22,8 @@ const Tag ROWS(0x0028, 0x0010), COLUMNS(0x0028, 0x0011), PADDING(0x0028, 0x0120)
     TABLE_DESCRIPTOR(0x0028, 0x3002), TABLE_DATA(0x0028, 0x3006), VOI_TABLES(0x0028, 0x3010),
     FRAME_VOI(0x0028, 0x9132), FRAME_RESCALE(0x0028, 0x9145), PRESENTATION_SHAPE(0x2050, 0x0020),
     SHARED_GROUPS(0x5200, 0x9229), FRAME_GROUPS(0x5200, 0x9230);
+
+const char UNSUPPORTED[] = "its kind of samples is not supported";
 
 /* The mapped file as a stream. GDCM pads a value that the file ends in, and goes on; this notes how
  * long that value was. */
@@ -134,7 +136,7 @@ pith_status read_display(Arena *arena, const DataSet &top, int index, DicomFrame
 }
 
 /* A compressed stream is whole if the mark that ends it follows its last fragment. */
-bool is_whole(const gdcm::Image &image, MappedFile file, std::streamsize longest_cut) {
+bool is_whole(const gdcm::Pixmap &image, MappedFile file, std::streamsize longest_cut) {
     const gdcm::DataElement &pixels = image.GetDataElement();
     if (const gdcm::SequenceOfFragments *fragments = pixels.GetSequenceOfFragments()) {
         const size_t count = fragments->GetNumberOfFragments();
@@ -148,7 +150,7 @@ bool is_whole(const gdcm::Image &image, MappedFile file, std::streamsize longest
 }
 
 /* Spares decoding the other frames where each has a fragment of its own. */
-bool keep_one_frame(gdcm::Image &image, Frame frame) {
+bool keep_one_frame(gdcm::Pixmap &image, Frame frame) {
     gdcm::DataElement pixels = image.GetDataElement();
     const gdcm::SequenceOfFragments *all = pixels.GetSequenceOfFragments();
     if (frame.count < 2 || !all || all->GetNumberOfFragments() != static_cast<size_t>(frame.count))
@@ -162,7 +164,20 @@ bool keep_one_frame(gdcm::Image &image, Frame frame) {
     return true;
 }
 
-pith_status read_samples(Arena *arena, const gdcm::Image &image, int index,
+/* Besides what cannot be shown, two rare kinds whose bytes GDCM silently shuffles. */
+bool is_supported(const gdcm::Pixmap &image) {
+    const gdcm::PixelFormat &format = image.GetPixelFormat();
+    const int bits = format.GetBitsAllocated();
+    const gdcm::TransferSyntax::TSType syntax = image.GetTransferSyntax();
+    if ((syntax == gdcm::TransferSyntax::RLELossless && bits > 8 &&
+         format.GetSamplesPerPixel() > 1) ||
+        (syntax == gdcm::TransferSyntax::ExplicitVRBigEndian && bits == 32))
+        return false;
+    return (bits == 8 || bits == 16 || bits == 32) && format.GetBitsStored() >= 1 &&
+           format.GetBitsStored() <= bits;
+}
+
+pith_status read_samples(Arena *arena, const gdcm::Pixmap &image, int index,
                          const Decoding *decoding, DicomFrame *frame) {
     char *buffer;
     TRY_SET(buffer, static_cast<char *>(arena_allocate(arena, image.GetBufferLength(), 1)));
@@ -180,16 +195,14 @@ pith_status read_samples(Arena *arena, const gdcm::Image &image, int index,
     const bool is_rgb =
         colours == Colours::RGB || colours == Colours::YBR_RCT || colours == Colours::YBR_ICT;
     const size_t bytes = static_cast<size_t>(frame->height) * frame->width * format.GetPixelSize();
-    if (frame->channels != (is_rgb || frame->is_ybr ? 3 : 1) || frame->bits_stored < 1 ||
-        frame->bits_stored > frame->bits_allocated ||
-        (index + 1) * bytes > image.GetBufferLength() ||
-        (frame->bits_allocated != 8 && frame->bits_allocated != 16 && frame->bits_allocated != 32))
-        return decoding_fail(decoding, "its kind of samples is not supported");
+    if (frame->channels != (is_rgb || frame->is_ybr ? 3 : 1) ||
+        (index + 1) * bytes > image.GetBufferLength())
+        return decoding_fail(decoding, UNSUPPORTED);
     frame->samples = buffer + index * bytes;
     return PITH_OK;
 }
 
-pith_status read_pixels(Arena *arena, gdcm::Image &image, Decoding *decoding, DicomFrame *frame) {
+pith_status read_pixels(Arena *arena, gdcm::Pixmap &image, Decoding *decoding, DicomFrame *frame) {
     const int count =
         image.GetNumberOfDimensions() > 2 ? static_cast<int>(image.GetDimension(2)) : 1;
     decoding->frame = {(count - 1) / 2, count};
@@ -202,7 +215,7 @@ pith_status read_pixels(Arena *arena, gdcm::Image &image, Decoding *decoding, Di
     palette.SetInput(image);
     if (!palette.Apply())
         return decoding_fail(decoding, "its palette is damaged");
-    return read_samples(arena, palette.GetOutput(), index, decoding, frame);
+    return read_samples(arena, palette.GetOutputAsPixmap(), index, decoding, frame);
 }
 
 /* Before the pixels are touched, which GDCM may do as it reads them. */
@@ -225,12 +238,14 @@ pith_status read_file(Arena *arena, Decoding *decoding, DicomFrame *frame) {
     TRY(check_header(decoding));
     FileBuffer buffer(decoding->file);
     std::istream stream(&buffer);
-    gdcm::ImageReader reader;
+    gdcm::PixmapReader reader; /* ImageReader also wants the geometry, and aborts on an odd one */
     reader.SetStream(stream);
     if (!reader.Read())
         return decoding_fail(decoding, "its pixels are missing, truncated or damaged");
-    gdcm::Image &image = reader.GetImage();
+    gdcm::Pixmap &image = reader.GetPixmap();
     TRY(decoding_check_size(decoding, image.GetRows(), image.GetColumns()));
+    if (!is_supported(image))
+        return decoding_fail(decoding, UNSUPPORTED);
     if (!is_whole(image, decoding->file, buffer.longest_cut))
         return decoding_fail(decoding, "it is truncated");
     TRY(read_pixels(arena, image, decoding, frame));
