@@ -13,7 +13,7 @@
 #include "train/replicas.h"
 
 /* Decoding costs a CPU's step little, and memory matters; a GPU would wait for it. */
-static const size_t cpu_cache_bytes = (size_t)64 << 20, gpu_cache_bytes = (size_t)4 << 30;
+static const size_t cpu_cache_bytes = (size_t)24 << 20, gpu_cache_bytes = (size_t)4 << 30;
 
 static pith_status choose_settings(Run *run) {
     pith_train_options *options = &run->settings.options;
@@ -55,6 +55,14 @@ pith_status run_open(const pith_train_options *options, const pith_runtime *runt
     return open_network_to_train(run);
 }
 
+/* On a CPU, a large batch's pixels come out of the same allowance. */
+static size_t cache_bytes(const Run *run, const Backend *backend) {
+    const Fit *fit = &run->model.fit;
+    size_t pixels = (size_t)run->settings.options.batch * image_bytes(fit->height, fit->width);
+    return backend->shares_host_memory ? cpu_cache_bytes - MIN(pixels, cpu_cache_bytes)
+                                       : gpu_cache_bytes;
+}
+
 pith_status run_open_data(const Run *run, const Backend *backend, Dataset *dataset) {
     const pith_train_options *options = &run->settings.options;
     DatasetOptions wanted = {
@@ -63,7 +71,7 @@ pith_status run_open_data(const Run *run, const Backend *backend, Dataset *datas
         options->test,
         options->limit,
         run->settings.seed,
-        backend->shares_host_memory ? cpu_cache_bytes : gpu_cache_bytes,
+        cache_bytes(run, backend),
         .monitor = &run->runtime.monitor,
         .reading = options->reading,
         .fit = &run->model.fit,

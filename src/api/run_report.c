@@ -132,12 +132,12 @@ static pith_status score_folds(Arena *arena, const Answers *answers, Report *rep
     return PITH_OK;
 }
 
-static pith_status write_files(const Report *report) {
+static pith_status write_files(const Report *report, const char *folder) {
     Path path, figures;
-    TRY(path_format(&path, "%s/" METRICS_FILE, report->out));
+    TRY(path_format(&path, "%s/" METRICS_FILE, folder));
     TRY(report_write_metrics(report->history, report->history_count, path.text));
-    TRY(path_format(&path, "%s/" REPORT_FILE, report->out));
-    TRY(path_format(&figures, "%s/" FIGURES_FOLDER, report->out));
+    TRY(path_format(&path, "%s/" REPORT_FILE, folder));
+    TRY(path_format(&figures, "%s/" FIGURES_FOLDER, folder));
     return report_write(report, path.text, figures.text);
 }
 
@@ -175,7 +175,7 @@ pith_status run_report_write(const Run *run, const Dataset *dataset, const Findi
     if (status == PITH_OK)
         status = run_files_remove_figures(run->folder.path);
     if (status == PITH_OK)
-        status = write_files(&report);
+        status = write_files(&report, run->folder.path);
     for (int i = 0; i < gallery.count; i++)
         image_free(&gallery.by_row[i]);
     json_decref(object);
