@@ -70,25 +70,27 @@ static double table_white(const DicomTable *table) {
     return exp2(table->bits == used - 1 && !(most >> table->bits) ? table->bits : used) - 1;
 }
 
+/* Of the stored values that are not padding. */
+static void find_range(const DicomFrame *frame, int64_t *low, int64_t *high) {
+    const int64_t padding = isnan(frame->padding) ? INT64_MAX : (int64_t)frame->padding;
+    int64_t least = INT64_MAX, most = INT64_MIN;
+    for (size_t i = 0; i < pixels_of(frame); i++) {
+        const int64_t stored = stored_value(frame, word_at(frame, i));
+        least = stored < least && stored != padding ? stored : least;
+        most = stored > most && stored != padding ? stored : most;
+    }
+    *low = least <= most ? least : padding;
+    *high = least <= most ? most : padding;
+}
+
 /* Without a window, bytes are shown as they are, and deeper values from the least to the most. */
 static void span_the_values(Display *display) {
     const DicomFrame *frame = display->frame;
-    double least = INFINITY, most = -INFINITY;
-    if (frame->bits_stored <= 8 && !frame->is_signed && !frame->modality.count) {
-        const double ends[] = {modality_value(frame, 0),
-                               modality_value(frame, (1 << frame->bits_stored) - 1)};
-        least = fmin(ends[0], ends[1]);
-        most = fmax(ends[0], ends[1]);
-    } else {
-        for (size_t i = 0; i < pixels_of(frame); i++) {
-            const int64_t stored = stored_value(frame, word_at(frame, i));
-            if ((double)stored == frame->padding)
-                continue;
-            const double value = modality_value(frame, stored);
-            least = MIN(least, value);
-            most = MAX(most, value);
-        }
-    }
+    int64_t low = 0, high = ((int64_t)1 << frame->bits_stored) - 1;
+    if (frame->bits_stored > 8 || frame->is_signed)
+        find_range(frame, &low, &high);
+    const double least = fmin(modality_value(frame, low), modality_value(frame, high));
+    const double most = fmax(modality_value(frame, low), modality_value(frame, high));
     display->function = WINDOW_LINEAR_EXACT;
     display->width = most > least ? most - least : 1;
     display->centre = least + display->width / 2;

@@ -177,11 +177,25 @@ bool is_supported(const gdcm::Pixmap &image) {
            format.GetBitsStored() <= bits;
 }
 
+/* As most mammograms are. GDCM would pass them through several streams, only to clear spare bits.
+ */
+bool is_stored_plainly(const gdcm::Pixmap &image) {
+    const gdcm::PixelFormat &format = image.GetPixelFormat();
+    const gdcm::TransferSyntax::TSType syntax = image.GetTransferSyntax();
+    return (syntax == gdcm::TransferSyntax::ImplicitVRLittleEndian ||
+            syntax == gdcm::TransferSyntax::ExplicitVRLittleEndian) &&
+           image.GetDataElement().GetByteValue() && format.GetSamplesPerPixel() == 1 &&
+           format.GetHighBit() + 1 == format.GetBitsStored();
+}
+
 pith_status read_samples(Arena *arena, const gdcm::Pixmap &image, int index,
                          const Decoding *decoding, DicomFrame *frame) {
     char *buffer;
     TRY_SET(buffer, static_cast<char *>(arena_allocate(arena, image.GetBufferLength(), 1)));
-    if (!image.GetBuffer(buffer))
+    if (is_stored_plainly(image))
+        memcpy(buffer, image.GetDataElement().GetByteValue()->GetPointer(),
+               image.GetBufferLength());
+    else if (!image.GetBuffer(buffer))
         return decoding_fail(decoding, "it is damaged, or its compression is not supported");
     const gdcm::PixelFormat &format = image.GetPixelFormat();
     const Colours colours = image.GetPhotometricInterpretation();

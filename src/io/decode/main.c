@@ -1,4 +1,6 @@
 /* pith-decode: decodes the files that the library asks for on standard input, until that closes. */
+#include <malloc.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/time.h>
@@ -9,6 +11,8 @@
 #include "io/decoder_link.h"
 
 enum { MOST_SECONDS = 120 }; /* of CPU time for one file, lest a damaged one loop for ever */
+
+enum { IDLE_MILLISECONDS = 500 };
 
 static const struct {
     const char *format;
@@ -47,14 +51,22 @@ static bool answer(const DecodeRequest *request) {
     return sent;
 }
 
+/* Fresh pages cost more than decoding does, so memory is kept for as long as files keep coming. */
+static bool next_request(DecodeRequest *request) {
+    if (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, IDLE_MILLISECONDS) == 0)
+        malloc_trim(0);
+    return link_receive(STDIN_FILENO, request, sizeof *request);
+}
+
 int main(void) {
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
     prctl(PR_SET_DUMPABLE, 0); /* a core file would hold a patient's record */
     if (!link_send(STDIN_FILENO, PITH_VERSION, sizeof PITH_VERSION)) {
         fputs(DECODER_PROGRAM " is run by pith; try 'pith inspect IMAGE --out FILE.png'\n", stderr);
         return 2;
     }
-    for (DecodeRequest request;
-         link_receive(STDIN_FILENO, &request, sizeof request) && answer(&request);)
+    for (DecodeRequest request; next_request(&request) && answer(&request);)
         ;
     return 0;
 }
