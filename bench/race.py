@@ -50,6 +50,9 @@ def prepare_peers(
     torch.set_num_threads(job.threads or len(os.sched_getaffinity(0)))
     torch.compiler.reset()
     peers = exported_steps(job, precision) if exported and job.kind == "infer" else {}
+    for steps in peers.values():
+        for step in steps:
+            step()  # claims the memory
     if precision != "int8":
         peers["PyTorch"] = [peer_step(job, "cpu", precision == "bf16", None)]
         if compiled:
@@ -58,7 +61,7 @@ def prepare_peers(
 
 
 def take_turn(step: Step, seconds: float) -> float:
-    """The median step's time. A step that outlasts the warm-up is taken to need none."""
+    """The median step's time. A step that outlasts the whole turn needs no warm-up."""
     warming = times_of(step, WARM_UP_SECONDS)
     return statistics.median(warming if warming[0] > seconds else times_of(step, seconds))
 

@@ -17,6 +17,7 @@ JOBS = [
     Job("Prediction, batch 32", "infer", 32, 2.0),
     Job("Prediction, batch 1", "infer", 1, 2.0),
 ]
+BF16_SHARE = 0.8  # of the ceiling, for prediction
 USUAL = Job("ViT-S, 224 px, batch 8", "infer", 8, 1.6)
 SHAPES = [
     replace(USUAL, name="ViT-Ti", model=VIT_TI),
@@ -55,7 +56,13 @@ def print_main_rows(job: Job, precision: str, result: Race) -> None:
         fastest = statistics.median(result.ratios(runner, result.best(PEERS)))
         return [*rates, ratio_text(result, runner, yardstick), f"{fastest:.2f}"]
 
-    met = "yes" if result.meets(job.target, yardstick) else "no"
+    misses = {
+        "ratio": not result.meets(job.target, yardstick),
+        "OpenVINO": "OpenVINO" in result.rates and result.rate("OpenVINO") > result.rate("Pith"),
+        "share": precision == "bf16" and job.kind == "infer" and result.share() < BF16_SHARE,
+    }
+    missed = ", ".join(name for name, is_missed in misses.items() if is_missed)
+    met = f"no: {missed}" if missed else "yes"
     ceiling = [f"{result.ceiling:.1f}", f"{result.share():.0%}"]
     print_row([f"{job.name}, {precision}", *cells("Pith"), *ceiling, met])
     if "Folded" in result.rates:
