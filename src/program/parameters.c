@@ -18,7 +18,8 @@ static Parameter describe(const Backend *backend, const Weight *weight, Gradient
         .is_matrix = is_matrix,
         .backward = gradients != GRADIENTS_NONE,
         .trained = gradients == GRADIENTS_OF_WEIGHTS,
-        .quantised = backend->quantises && weight->role == WEIGHT_MATRIX,
+        /* Rounding the layer that reads the pixels would more than double the logits' error. */
+        .quantised = backend->quantises && weight->role == WEIGHT_MATRIX && weight->layer > 0,
         .packed_type = weight->role == WEIGHT_FP32_MATRIX ? TYPE_F32 : backend->activations,
     };
 }
