@@ -17,7 +17,7 @@ enum { TILE = 16 };
 
 /* The time that folding does not save, as a share of the unfolded model's multiply-adds: cutting
  * patches, the optimiser, the folds themselves, and products that are too small to be efficient. */
-static const double fixed_cost = 0.06;
+static const double fixed_cost = 0.04;
 
 static int nodes_of(Fold fold) {
     return fold.core + fold.periphery;
