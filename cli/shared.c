@@ -16,7 +16,7 @@ static const Option SOURCE[] = {
 static const Option WIRING[] = {
     {"--speedup", "X", read_positive, &shared.model.wiring.speedup,
      "fold the periphery, to run about X times as fast; 1 is off"},
-    {"--folds", "B:C+P,...", read_text, &shared.model.wiring.folds,
+    {"--schedule", "B:C+P,...", read_text, &shared.model.wiring.schedule,
      "in block B, keep C core tokens and fold the rest into P"},
     {"--graph", "N,M|dense", read_graph, &shared.model.wiring,
      "a graph of N nodes, M of them core; or the plain ViT"},

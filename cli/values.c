@@ -80,6 +80,17 @@ const char *read_positive(const Option *option, const char *text) {
     return valid ? NULL : "a number above 0, such as 0.001 or 1e-3";
 }
 
+const char *read_numbers(const Option *option, const char *text) {
+    Numbers *numbers = option->target;
+    for (numbers->count = 0; numbers->count < MAX_NUMBERS; text++) {
+        if (!scan_real(&text, &numbers->list[numbers->count++]) || (*text && *text != ','))
+            break;
+        if (!*text)
+            return NULL;
+    }
+    return "up to 32 numbers with commas between them, such as 1,1.5,2";
+}
+
 const char *read_duration(const Option *option, const char *text) {
     double *seconds = option->target;
     bool valid = scan_real(&text, seconds) && *seconds > 0;

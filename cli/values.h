@@ -19,6 +19,15 @@ Reader read_size;           /* pith_model_options, from "N" or "HxW" */
 Reader read_graph;          /* pith_wiring_options, from "N,M" or "dense" */
 Reader read_wiring;         /* pith_wiring_options, from "CC,CP,PP" */
 
+enum { MAX_NUMBERS = 32 };
+
+typedef struct {
+    int count;
+    double list[MAX_NUMBERS];
+} Numbers;
+
+Reader read_numbers; /* Numbers, from "1,1.5,2" */
+
 /* An enum whose constants, from 1, are in the order of the option's value: "exclude|multiply". */
 Reader read_choice;
 

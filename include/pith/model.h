@@ -29,8 +29,7 @@ typedef struct {
     int grid_rows, grid_columns; /* of the patches */
     int nodes, core;             /* of the graph; 0 when dense */
     double connection_ratio;     /* the share of the pairs of patches that attend */
-    int folds;                   /* how often the periphery is folded */
-    double speedup;              /* that the folds should bring; 1 without any */
+    double speedup;              /* that folding should bring; 1 without it */
     int64_t parameters;
     pith_precision precision; /* never AUTO */
 } pith_model_info;
@@ -99,6 +98,17 @@ typedef struct {
  * fold that did not see them. */
 PITH_API pith_status pith_evaluate(pith_model *model, const pith_eval_options *options,
                                    pith_scores *scores);
+
+typedef struct {
+    double speedup;      /* set by the caller; 1 is the model unfolded */
+    double images_per_s; /* of the network, without decoding */
+    pith_scores scores;  /* for the caller to free, after a failure too */
+} pith_trade_off;
+
+/* Scores and times the model at each point's speedup, and then leaves it as it was. Unless `plot`
+ * is NULL, draws accuracy against speed in that SVG file. */
+PITH_API pith_status pith_evaluate_speedups(pith_model *model, const pith_eval_options *options,
+                                            pith_trade_off *points, size_t count, const char *plot);
 
 #ifdef __cplusplus
 }

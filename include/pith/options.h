@@ -84,7 +84,7 @@ typedef struct {
     /* Folds the periphery so as to run about this many times as fast; 1 is off. 0: as the model
      * has it or, in training, as the recipe does; but naming a graph then turns folding off. */
     double speedup;
-    const char *folds; /* in its place, "BLOCK:CORE+PERIPHERY,..." with blocks counted from 0 */
+    const char *schedule; /* in its place, "BLOCK:CORE+PERIPHERY,..." with blocks counted from 0 */
 } pith_wiring_options;
 
 /* Which network a job starts from. */

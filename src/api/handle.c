@@ -7,12 +7,16 @@
 #include "base/threads.h"
 #include "train/inference.h"
 
+void handle_forget_network(pith_model *model) {
+    buffer_free(&model->pixels);
+    network_free(&model->network);
+}
+
 pith_status handle_prepare(pith_model *model, bool explains) {
     TRY(threads_use(model->runtime.threads));
     if (model->pixels.memory && (model->options.explains || !explains))
         return PITH_OK;
-    buffer_free(&model->pixels);
-    network_free(&model->network);
+    handle_forget_network(model);
     model->options.explains = explains;
     TRY(network_create(model->backend, &model->model, &model->options, &model->network));
     model->batch = inference_batch(&model->network);
@@ -37,9 +41,9 @@ static pith_status open_handle(const pith_model_options *options, int batch, pit
         TRY_SET(model->folder, arena_format(&model->arena, "%s", options->from));
     model->source =
         (pith_model_options){.height = options->height, options->width, options->wiring};
-    if (options->wiring.folds)
-        TRY_SET(model->source.wiring.folds,
-                arena_format(&model->arena, "%s", options->wiring.folds));
+    if (options->wiring.schedule)
+        TRY_SET(model->source.wiring.schedule,
+                arena_format(&model->arena, "%s", options->wiring.schedule));
     model->options.batch = batch ? batch : network_most_images(model->backend, &model->model);
     return handle_prepare(model, false);
 }
@@ -60,8 +64,7 @@ pith_status pith_model_open(const pith_model_options *options, const pith_runtim
 void pith_model_close(pith_model *model) {
     if (!model)
         return;
-    buffer_free(&model->pixels);
-    network_free(&model->network);
+    handle_forget_network(model);
     model_free(&model->model);
     backend_close(model->backend);
     arena_free(&model->arena);
@@ -81,7 +84,6 @@ pith_model_info pith_model_describe(const pith_model *model) {
         .nodes = own->wiring.graph.nodes,
         .core = own->wiring.graph.core,
         .connection_ratio = model->network.mask.connection_ratio,
-        .folds = own->folding.count,
         .speedup = folding_speedup(own),
         .parameters = weights_total(&own->weights),
         .precision = precision_of(model->backend),

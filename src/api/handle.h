@@ -22,6 +22,9 @@ struct pith_model {
  * built on first use, since it doubles the packed weights. */
 pith_status handle_prepare(pith_model *model, bool explains);
 
+/* After a change to the model, so that handle_prepare builds its network anew. */
+void handle_forget_network(pith_model *model);
+
 /* An error unless the model has a head. */
 pith_status handle_require_head(const pith_model *model);
 

@@ -107,10 +107,10 @@ static pith_status derive(Model *model, double speedup) {
 }
 
 pith_status folding_apply(Model *model, const pith_wiring_options *options) {
-    if (options->speedup != 0 && options->folds)
-        return FAIL(PITH_BAD_OPTION, "give either --speedup or --folds");
-    if (options->folds)
-        return folding_parse(options->folds, model_patches(model), model->shape.depth,
+    if (options->speedup != 0 && options->schedule)
+        return FAIL(PITH_BAD_OPTION, "give either --speedup or --schedule");
+    if (options->schedule)
+        return folding_parse(options->schedule, model_patches(model), model->shape.depth,
                              &model->folding);
     if (options->speedup == PITH_USUAL_SPEEDUP)
         return derive(model, folding_usual_speedup(model));
@@ -131,18 +131,19 @@ pith_status folding_parse(const char *text, int patches, int depth, Folding *fol
         if (length == 0 || (*next && *next != ','))
             return FAIL(
                 PITH_BAD_OPTION,
-                "--folds %s: give BLOCK:CORE+PERIPHERY for each fold, as in 0:40+119,4:16+47",
+                "--schedule %s: give BLOCK:CORE+PERIPHERY for each fold, as in 0:40+119,4:16+47",
                 text);
         const Fold fold = {(int)strtol(digits[0], NULL, 10), (int)strtol(digits[1], NULL, 10),
                            (int)strtol(digits[2], NULL, 10)};
         const int earliest = folding->count ? folding->folds[folding->count - 1].block + 1 : 0;
         if (fold.block < earliest || fold.block > depth - 2)
-            return FAIL(PITH_BAD_OPTION, "--folds %s: the blocks must rise, from 0 to at most %d",
-                        text, depth - 2);
+            return FAIL(PITH_BAD_OPTION,
+                        "--schedule %s: the blocks must rise, from 0 to at most %d", text,
+                        depth - 2);
         const int before = tokens_in(folding, patches, fold.block) - 1;
         if (fold.periphery < 1 || nodes_of(fold) >= before)
             return FAIL(PITH_BAD_OPTION,
-                        "--folds %s: block %d needs a periphery, and fewer nodes than the %d "
+                        "--schedule %s: block %d needs a periphery, and fewer nodes than the %d "
                         "tokens that it folds",
                         text, fold.block, before);
         folding->folds[folding->count++] = fold;

@@ -11,10 +11,10 @@ static inline bool is_folded(const Model *model) {
 /* How many tokens enter a block, with the class token. */
 int tokens_at(const Model *model, int block);
 
-/* Follows `speedup` or `folds`. With neither, the schedule stays unless a graph is named. */
+/* Follows `speedup` or `schedule`. With neither, the schedule stays unless a graph is named. */
 pith_status folding_apply(Model *model, const pith_wiring_options *options);
 
-/* Reads a schedule as --folds takes it, for an image of this many patches. */
+/* Reads a schedule as --schedule takes it, for an image of this many patches. */
 pith_status folding_parse(const char *text, int patches, int depth, Folding *folding);
 
 /* The same text. NULL when out of memory. */

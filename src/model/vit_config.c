@@ -38,19 +38,19 @@ static json_t *write_wiring(const Model *model) {
                      graph->nodes, "core", graph->core, "order", order, "edges", edges);
 }
 
-static json_t *write_folds(const Model *model) {
+static json_t *write_schedule(const Model *model) {
     Arena scratch = {0};
-    json_t *folds =
+    json_t *text =
         is_folded(model) ? json_string(folding_text(&scratch, &model->folding)) : json_null();
     arena_free(&scratch);
-    return folds;
+    return text;
 }
 
 json_t *vit_write_config(const Model *model) {
     json_t *keys = json_pack("{s:o}", "shape", write_shape(&model->shape));
     if (json_object_update_new(keys, timm_keys(model)) != 0 ||
         json_object_set_new(keys, "wiring", write_wiring(model)) != 0 ||
-        json_object_set_new(keys, "folds", write_folds(model)) != 0) {
+        json_object_set_new(keys, "schedule", write_schedule(model)) != 0) {
         json_decref(keys);
         return NULL;
     }
@@ -138,20 +138,20 @@ static pith_status read_wiring(const Source *source, json_t *object, Arena *scra
     return read_order(source, json_object_get(object, "order"), scratch, model);
 }
 
-static pith_status read_folds(const Source *source, const json_t *config, Model *model) {
-    if (json_is_null(json_object_get(config, "folds")))
+static pith_status read_schedule(const Source *source, const json_t *config, Model *model) {
+    if (json_is_null(json_object_get(config, "schedule")))
         return PITH_OK;
     const int64_t patches = (int64_t)model_grid_rows(model) * model_grid_columns(model);
-    if (folding_parse(json_text_at(config, "folds", ""), (int)MAX(0, MIN(patches, MAX_PATCHES)),
+    if (folding_parse(json_text_at(config, "schedule", ""), (int)MAX(0, MIN(patches, MAX_PATCHES)),
                       model->shape.depth, &model->folding) != PITH_OK)
-        return config_damaged(source, "folds", "it is no schedule for this model");
+        return config_damaged(source, "schedule", "it does not fit this model");
     return PITH_OK;
 }
 
 pith_status vit_read_config(const Source *source, json_t *config, Model *model) {
     TRY(read_shape(source, json_object_get(config, "shape"), &model->shape));
     TRY(vit_check_shape(model, source->name));
-    TRY(read_folds(source, config, model));
+    TRY(read_schedule(source, config, model));
     Arena scratch = {0};
     const pith_status status =
         read_wiring(source, json_object_get(config, "wiring"), &scratch, model);

@@ -104,7 +104,7 @@ static pith_status apply_graph(Model *model, const pith_wiring_options *options,
 }
 
 static pith_status refuse_wiring(const Model *model, const pith_wiring_options *options) {
-    if (options->graph > PITH_GRAPH_DENSE || wiring_names_details(options) || options->folds ||
+    if (options->graph > PITH_GRAPH_DENSE || wiring_names_details(options) || options->schedule ||
         (options->speedup != 0 && options->speedup != 1 && options->speedup != PITH_USUAL_SPEEDUP))
         return FAIL(PITH_BAD_OPTION,
                     "%s: it has no attention to wire or fold; leave out --graph, --speedup, "

@@ -52,7 +52,7 @@ static void wire_as_published(pith_wiring_options *wiring) {
 static void fold_or_mask(pith_wiring_options *wiring) {
     if (wiring_names_details(wiring) || wiring->speedup == 1)
         wiring->graph = PITH_GRAPH_CORE_PERIPHERY;
-    else if (wiring->speedup == 0 && !wiring->folds)
+    else if (wiring->speedup == 0 && !wiring->schedule)
         *wiring = (pith_wiring_options){PITH_GRAPH_DENSE, .speedup = PITH_USUAL_SPEEDUP};
 }
 

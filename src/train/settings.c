@@ -39,7 +39,7 @@ static const Field fields[] = {
     {"label-map", FIELD_TEXT, AT(reading.label_map)},
     {"crop", FIELD_CHOICE, AT(crop), crops},
     {"speedup", FIELD_REAL, AT(model.wiring.speedup)},
-    {"folds", FIELD_TEXT, AT(model.wiring.folds)},
+    {"schedule", FIELD_TEXT, AT(model.wiring.schedule)},
     {"val", FIELD_OPTIONAL, AT(val.fraction)},
     {"val-path", FIELD_TEXT, AT(val.path)},
     {"test", FIELD_OPTIONAL, AT(test.fraction)},

@@ -7,7 +7,7 @@
 #include "support/check.h"
 #include "support/network_rig.h"
 
-static const pith_wiring_options folded = {.folds = "0:10+30,1:4+12"};
+static const pith_wiring_options folded = {.schedule = "0:10+30,1:4+12"};
 
 static Model vit_s_at(int side) {
     return (Model){.shape = {16, 384, 12, 6, 1536}, .fit = {side, side}};
@@ -62,7 +62,7 @@ static void impossible_schedules_are_refused(void **state) {
     };
     Model model = vit_s_at(224);
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_fails(folding_apply(&model, &(pith_wiring_options){.folds = cases[i][0]}),
+        assert_fails(folding_apply(&model, &(pith_wiring_options){.schedule = cases[i][0]}),
                      PITH_BAD_OPTION, cases[i][1]);
     assert_fails(folding_apply(&model, &(pith_wiring_options){.speedup = 0.5}), PITH_BAD_OPTION,
                  "give 1 to");
@@ -77,7 +77,7 @@ static void the_schedule_is_saved_and_follows_the_size(void **state) {
     assert_ok(wiring_apply(&model, &folded, 1));
     assert_ok(model_save(&model, scratch_path("folded")));
     assert_ok(model_load(scratch_path("folded"), 0, 0, NULL, &loaded));
-    assert_string_equal(folding_text(&model.arena, &loaded.folding), folded.folds);
+    assert_string_equal(folding_text(&model.arena, &loaded.folding), folded.schedule);
     assert_int_equal(loaded.shape.pooling, POOLING_MEAN);
     model_free(&loaded);
     assert_ok(model_load(scratch_path("folded"), TINY_SIDE, 2 * TINY_SIDE, NULL, &loaded));
@@ -91,7 +91,7 @@ static void fast_folded_training_follows_the_reference(void **state) {
         pith_wiring_options wiring = folded;
         if (variant == 1) {
             wiring = rig_wiring(PITH_ASSIGN_ATTENTION, PITH_MASK_EXCLUDE);
-            wiring.folds = folded.folds;
+            wiring.schedule = folded.schedule;
         }
         assert_fast_follows_reference(wiring, variant == 2 ? POOLING_MEAN : POOLING_CLASS);
     }
@@ -101,7 +101,7 @@ static void each_fold_has_its_core(void **state) {
     NetworkRig rig;
     int32_t coreness[RIG_IMAGES][TINY_PATCHES];
     float importance[RIG_IMAGES][TINY_PATCHES];
-    network_rig_open(&rig, true, (pith_wiring_options){.folds = "1:10+20"}, POOLING_CLASS, 2);
+    network_rig_open(&rig, true, (pith_wiring_options){.schedule = "1:10+20"}, POOLING_CLASS, 2);
     assert_ok(network_predict(&rig.network, rig.pixels, RIG_IMAGES,
                               (Predictions){.importance = *importance, .coreness = *coreness}));
     for (int image = 0; image < RIG_IMAGES; image++)
