@@ -81,5 +81,6 @@ const Command BENCH = {
                 "  pith bench infer --batch 1 --graph 100,50 --json\n",
     .groups = {&(const OptionGroup){"Timing", OPTIONS}, &SOURCE_OPTIONS, &WIRING_OPTIONS,
                &GENERAL_OPTIONS},
+    .spreads = true,
     .run = run,
 };

@@ -23,7 +23,8 @@ typedef struct {
     Model model;
     Network network;
     Buffer pixels;
-    Batch batch;
+    int images;  /* of a step, on all ranks */
+    Batch batch; /* this rank's portion */
     float *logits;
     int steps; /* to time */
     int64_t taken;
@@ -60,7 +61,7 @@ static pith_status generate_batch(Bench *bench, int count, Random *random) {
     for (int i = 0; i < count; i++) {
         labels[i] = (int32_t)random_below(random, (uint64_t)bench->model.classes);
         keys[i] = (uint32_t)i;
-        loss_weights[i] = 1 / (float)count;
+        loss_weights[i] = 1 / (float)bench->images;
     }
     bench->batch = (Batch){count, bench->pixels.memory, labels, loss_weights, losses, keys};
     return PITH_OK;
@@ -79,8 +80,13 @@ static pith_status prepare(Bench *bench, const pith_bench_options *options,
     Random random = random_stream(runtime->seed, "bench", 0, 0);
     if (options->classes || !bench->model.classes)
         TRY(add_random_head(&bench->model, options->classes ? options->classes : CLASSES, &random));
-    NetworkOptions network = {options->batch ? options->batch : BATCH, .trains = options->train,
-                              .smoothing = 0.1F};
+    bench->images = options->batch ? options->batch : BATCH;
+    if (bench->images < cluster_size(runtime->cluster) && runtime->cluster)
+        return FAIL(PITH_BAD_OPTION, "--batch %d: give at least an image for each rank",
+                    bench->images);
+    NetworkOptions network = {cluster_portion(runtime->cluster, bench->images).count,
+                              .trains = options->train, .smoothing = 0.1F,
+                              .cluster = runtime->cluster};
     TRY(network_create(bench->backend, &bench->model, &network, &bench->network));
     return generate_batch(bench, network.batch, &random);
 }
@@ -98,13 +104,14 @@ static pith_status take_step(Bench *bench, bool train) {
 static pith_status time_steps(Bench *bench, bool train, const pith_monitor *monitor,
                               float *seconds) {
     pith_progress progress = {bench->backend->profile ? "profiling" : "timing", "images",
-                              .total = (int64_t)bench->steps * bench->batch.count};
+                              .total = (int64_t)bench->steps * bench->images};
     TRY(monitor_progress(monitor, progress));
     for (int i = 0; i < bench->steps; i++) {
         double start = seconds_now();
         TRY(take_step(bench, train));
+        TRY(cluster_meet(bench->network.cluster));
         seconds[i] = (float)(seconds_now() - start);
-        progress.done += bench->batch.count;
+        progress.done += bench->images;
         TRY(monitor_progress(monitor, progress));
     }
     return PITH_OK;
@@ -116,8 +123,12 @@ static pith_status median_step(Bench *bench, bool train, const pith_monitor *mon
     float *seconds;
     TRY_NEW(&bench->arena, seconds, steps);
     TRY_NEW(&bench->arena, order, steps);
-    for (double start = seconds_now(); !bench->taken || seconds_now() - start < warm_up_seconds;)
+    double start = seconds_now();
+    for (bool is_warm = false; !is_warm;) {
         TRY(take_step(bench, train));
+        is_warm = seconds_now() - start >= warm_up_seconds;
+        TRY(cluster_any(bench->network.cluster, &is_warm));
+    }
     TRY(time_steps(bench, train, monitor, seconds));
     rank_descending(seconds, steps, order);
     *median = (seconds[order[steps / 2]] + seconds[order[(steps - 1) / 2]]) / 2;
@@ -163,11 +174,11 @@ static pith_status measure(Bench *bench, const pith_bench_options *options,
     TRY(prepare(bench, options, runtime));
     TRY(median_step(bench, options->train, &runtime->monitor, &seconds));
     *result = (pith_bench_result){
-        .images_per_s = bench->batch.count / seconds,
+        .images_per_s = bench->images / seconds,
         .peak_memory_mb = peak_memory_kib() * 1024 / 1e6,
         .connection_ratio = bench->network.mask.connection_ratio,
         .multiply_adds = program_multiply_adds(&bench->network.predict.program),
-        .batch = bench->batch.count,
+        .batch = bench->images,
         .threads = omp_get_max_threads(),
         .precision = precision_of(bench->backend),
     };
@@ -181,7 +192,9 @@ pith_status pith_bench(const pith_bench_options *options, const pith_runtime *ru
                        pith_bench_result *result) {
     Bench bench = {0};
     *result = (pith_bench_result){0};
-    pith_status status = measure(&bench, options, runtime, result);
+    pith_status status = cluster_agree(runtime->cluster, measure(&bench, options, runtime, result));
+    if (status != PITH_OK)
+        pith_bench_result_free(result);
     free(bench.profile.rows);
     buffer_free(&bench.pixels);
     network_free(&bench.network);

@@ -123,6 +123,15 @@ static void a_time_limit_stops_all_ranks_at_one_step(void **state) {
     json_decref(lines);
 }
 
+static void the_benchmark_times_the_whole_batch(void **state) {
+    json_t *lines = run_json(
+        MPIRUN "-n 2 \"$PITH_COMMAND\" bench train --from tiny-checkpoint --batch 5 --json");
+    assert_int_equal(json_array_size(lines), 1);
+    assert_near(number(lines, 0, "batch"), 5, 0);
+    assert_true(number(lines, 0, "images_per_s") > 0);
+    json_decref(lines);
+}
+
 static void two_hosts_give_the_model_of_one(void **state) {
     setenv("TESTS", TESTS_FOLDER, 1);
     const Outcome *outcome = shell("\"$TESTS\"/cli/two-hosts " TRAIN TINY "--epochs 2 --out hosts");
@@ -150,6 +159,7 @@ int main(void) {
         cmocka_unit_test(a_killed_rank_ends_the_job_and_other_ranks_resume_it),
         cmocka_unit_test(a_failure_on_one_rank_is_told_once),
         cmocka_unit_test(a_time_limit_stops_all_ranks_at_one_step),
+        cmocka_unit_test(the_benchmark_times_the_whole_batch),
         cmocka_unit_test(two_hosts_give_the_model_of_one),
     };
     return cmocka_run_group_tests(tests, set_up, NULL);
