@@ -5,7 +5,7 @@
 
 #include "backend/cpu/vector/functions.h"
 
-enum { WINDOWS_AT_ONCE = 3, POSITIONS_AT_ONCE = 4 * WINDOWS_AT_ONCE };
+enum { WINDOWS_AT_ONCE = 3, COLUMNS = 2 * WINDOWS_AT_ONCE };
 enum { MOST_VECTORS = LANES == 16 ? 4 : 2 }; /* of channels, with six positions in registers */
 enum { GROUP = MOST_VECTORS * LANES };
 
@@ -15,9 +15,9 @@ typedef struct {
 
     /* For each GROUP of channels: the biases, then the weights by row, column and input. */
     float *filters;
-    int *corners; /* of each window's positions */
+    int *corners; /* of each window's upper two positions */
 
-    float *sums;   /* one part's: [POSITIONS_AT_ONCE, padded] */
+    float *sums;   /* one part's: [2, COLUMNS, padded] */
     float *pooled; /* and [windows, outputs] */
     size_t bytes;
 } Layout;
@@ -27,9 +27,9 @@ static Layout lay_out(const Op *op, int part) {
     Layout l = {c, .padded = ROUND_UP(c.outputs, LANES)};
     Carver carver = {op->scratch, 0};
     l.filters = carve_words(&carver, (size_t)(c.side * c.side * c.inputs + 1) * (size_t)l.padded);
-    l.corners = carve_words(&carver, 4 * (size_t)c.windows);
+    l.corners = carve_words(&carver, 2 * (size_t)c.windows);
     for (int i = 0; i <= part; i++) {
-        l.sums = carve_words(&carver, POSITIONS_AT_ONCE * (size_t)l.padded);
+        l.sums = carve_words(&carver, (size_t)l.padded * 2 * COLUMNS);
         l.pooled = carve_words(&carver, (size_t)c.windows * (size_t)c.outputs);
     }
     l.bytes = carver.used;
@@ -50,53 +50,72 @@ static void prepare(const Op *op, const Layout *l) {
             for (int tap = 0; tap < taps; tap++)
                 lane[(size_t)(1 + tap * c->inputs + input) * width] = *weight++;
     }
-    for (int i = 0; i < 4 * c->windows; i++)
-        l->corners[i] = window_corner(c, i / 4) + position_offset(c, i % 4);
+    for (int i = 0; i < 2 * c->windows; i++)
+        l->corners[i] = window_corner(c, i / 2) + position_offset(c, i % 2);
 }
 
-/* The sums of some positions, for one group of channels. */
-INLINE void sum_tile(int positions, int vectors, const Layout *l, const float *image,
+/* Sums in registers: of some columns of positions, in one or both of the windows' rows. */
+typedef Vec Tile[2][COLUMNS][MOST_VECTORS];
+
+/* Adds one row of the input to the rows of sums from `first` to `last`. The second row of sums
+ * meets it one row of the filter earlier than the first. */
+INLINE void add_row(int first, int last, int columns, int vectors, const float *const *from,
+                    size_t at, size_t run, const float *filters, Tile tile) {
+    for (const size_t end = at + run; at < end; at++, filters += vectors * LANES) {
+        Vec weights[2][MOST_VECTORS];
+        UNROLL for (int i = first * vectors; i < (last + 1) * vectors; i++) {
+            const size_t back = (size_t)(i / vectors - first) * run * vectors * LANES;
+            weights[i / vectors][i % vectors] = vec_load(filters - back + i % vectors * LANES);
+        }
+        UNROLL for (int column = 0; column < columns; column++) {
+            const Vec x = vec_splat(from[column][at]);
+            UNROLL for (int i = first * vectors; i < (last + 1) * vectors; i++) {
+                Vec *sum = &tile[i / vectors][column][i % vectors];
+                *sum = vec_accumulate(x, weights[i / vectors][i % vectors], *sum);
+            }
+        }
+    }
+}
+
+INLINE void sum_tile(int rows, int columns, int vectors, const Layout *l, const float *image,
                      const int *corners, const float *filters, float *sums) {
-    Vec tile[POSITIONS_AT_ONCE][MOST_VECTORS];
-    const float *from[POSITIONS_AT_ONCE];
-    UNROLL for (int p = 0; p < positions; p++) {
-        from[p] = image + corners[p];
+    Tile tile;
+    const float *from[COLUMNS];
+    UNROLL for (int i = 0; i < rows * columns; i++) {
+        from[i % columns] = image + corners[i % columns];
         UNROLL for (int v = 0; v < vectors; v++) {
-            tile[p][v] = vec_load(filters + v * LANES);
+            tile[i / columns][i % columns][v] = vec_load(filters + v * LANES);
         }
     }
-    const size_t run = (size_t)l->c.side * l->c.inputs, stride = (size_t)l->c.width * l->c.inputs;
-    for (size_t row = 0; row < (size_t)l->c.side * stride; row += stride)
-        for (size_t at = row; at < row + run; at++) {
-            Vec weights[MOST_VECTORS];
-            filters += vectors * LANES;
-            UNROLL for (int v = 0; v < vectors; v++) {
-                weights[v] = vec_load(filters + v * LANES);
-            }
-            UNROLL for (int p = 0; p < positions; p++) {
-                const Vec x = vec_splat(from[p][at]);
-                UNROLL for (int v = 0; v < vectors; v++) {
-                    tile[p][v] = vec_accumulate(x, weights[v], tile[p][v]);
-                }
-            }
-        }
-    const int padded = l->padded;
-    UNROLL for (int p = 0; p < positions; p++) {
+    filters += vectors * LANES;
+    const size_t side = (size_t)l->c.side, run = side * l->c.inputs, padded = (size_t)l->padded;
+    const size_t stride = (size_t)l->c.width * l->c.inputs, step = run * vectors * LANES;
+    add_row(0, 0, columns, vectors, from, 0, run, filters, tile);
+    for (size_t y = 1; y < side; y++)
+        add_row(0, rows - 1, columns, vectors, from, y * stride, run, filters + y * step, tile);
+    if (rows == 2)
+        add_row(1, 1, columns, vectors, from, side * stride, run, filters + (side - 1) * step,
+                tile);
+    UNROLL for (int i = 0; i < rows * columns; i++) {
         UNROLL for (int v = 0; v < vectors; v++) {
-            vec_store(sums + p * padded + v * LANES, tile[p][v]);
+            vec_store(sums + (i / columns * COLUMNS + i % columns) * padded + v * LANES,
+                      tile[i / columns][i % columns][v]);
         }
     }
 }
 
+/* With few channels, both rows fit in the registers, and each load then serves two products. */
 INLINE void sum_group(int vectors, const Layout *l, const float *image, const int *corners,
                       int windows, const float *filters, float *sums) {
-    const int positions = 2 * vectors <= MOST_VECTORS ? POSITIONS_AT_ONCE : POSITIONS_AT_ONCE / 2;
-    if (windows == WINDOWS_AT_ONCE)
-        for (int p = 0; p < POSITIONS_AT_ONCE; p += positions)
-            sum_tile(positions, vectors, l, image, corners + p, filters, sums + p * l->padded);
+    if (windows < WINDOWS_AT_ONCE)
+        for (int i = 0; i < 2 * windows; i += 2)
+            sum_tile(2, 2, vectors, l, image, corners + i, filters, sums + i * l->padded);
+    else if (2 * vectors <= MOST_VECTORS)
+        sum_tile(2, COLUMNS, vectors, l, image, corners, filters, sums);
     else
-        for (int p = 0; p < 4 * windows; p += 4)
-            sum_tile(4, vectors, l, image, corners + p, filters, sums + p * l->padded);
+        for (int row = 0; row < 2; row++)
+            sum_tile(1, COLUMNS, vectors, l, image + position_offset(&l->c, 2 * row), corners,
+                     filters, sums + row * COLUMNS * l->padded);
 }
 
 static void sum_windows(const Layout *l, const float *image, const int *corners, int windows) {
@@ -116,7 +135,7 @@ INLINE void pool_window(const float *sums, int padded, float *pooled, uint32_t *
         Vec largest = vec_load(sums + j);
         Bits winner = {0};
         UNROLL for (uint32_t position = 1; position < 4; position++) {
-            const Vec sum = vec_load(sums + position * padded + j);
+            const Vec sum = vec_load(sums + (position / 2 * COLUMNS + position % 2) * padded + j);
             const Bits wins = (Bits)(sum > largest);
             winner = (wins & position) | (~wins & winner);
             largest = vec_max(sum, largest);
@@ -130,10 +149,10 @@ INLINE void pool_window(const float *sums, int padded, float *pooled, uint32_t *
 static void pool_image(const Layout *l, const float *image, uint32_t *winners) {
     for (int first = 0; first < l->c.windows; first += WINDOWS_AT_ONCE) {
         const int windows = MIN(WINDOWS_AT_ONCE, l->c.windows - first);
-        sum_windows(l, image, l->corners + 4 * first, windows);
+        sum_windows(l, image, l->corners + 2 * first, windows);
         for (int i = 0; i < windows; i++) {
             const int at = (first + i) * l->c.outputs;
-            pool_window(l->sums + 4 * i * l->padded, l->padded, l->pooled + at,
+            pool_window(l->sums + 2 * i * l->padded, l->padded, l->pooled + at,
                         winners ? winners + at : NULL);
         }
     }

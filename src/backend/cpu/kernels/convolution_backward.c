@@ -4,13 +4,13 @@
  * the filters, each moved to where it won. One loop does both, a vector of a block at a time. */
 #include "backend/cpu/kernels/convolution.h"
 
-enum { MOST_PIECES = 10, FEW_PIECES = 5 }; /* whose sums are in registers at once */
+enum { MOST_ROWS = 6, MOST_VECTORS = LANES == 16 ? 4 : 2 }; /* of sums in registers */
 
-/* A block of some rows, as pieces of one vector each. */
+/* A block of some rows of whole vectors, and how far apart they lie: in it, and in a sum. */
 typedef struct {
-    int rows, per_row, count;
-    int *from, *to; /* each piece's offset in a block, and in the sum of blocks */
-} Pieces;
+    int rows, vectors;
+    size_t from_row, to_row;
+} Block;
 
 /* `count` blocks and their factors, listed `stride` apart. */
 typedef struct {
@@ -24,27 +24,29 @@ typedef struct {
     Convolution c;
     int count; /* of one image's outputs; the lists of that length are [windows, outputs] */
 
-    Pieces filter, window;
-    int framed_row, framed_size;
-    float *framed;              /* the filters, each with a pixel of zeros around it */
+    Block filter, window;
+
+    /* Each filter twice, moved left and right within a window's block, with rows of zeros between:
+     * so every load of it is aligned. */
+    float *framed;
+    size_t frame;
     uint32_t *corners, *frames; /* each output's offset in the input and in `framed`, if 0 wins */
+    uint32_t *filter_places;    /* in `filter_grads` */
 
     /* One part's own. */
-    float *filter_grads, *bias_grads; /* [outputs, pieces, LANES] and [windows, outputs] */
+    float *filter_grads, *bias_grads; /* [outputs, the block of a filter] and [windows, outputs] */
     float *image;                     /* the input, and then its gradient */
     float *grads, *flat_grads;        /* before tanh */
     uint32_t *offsets;
     size_t shared_bytes, part_bytes;
 } Layout;
 
-static Pieces carve_pieces(Carver *carver, int rows, int run) {
-    const int per_row = CEIL_DIV(run, LANES), count = rows * per_row;
-    int *offsets = carve_words(carver, 2 * (size_t)count + FEW_PIECES);
-    return (Pieces){rows, per_row, count, offsets, offsets ? offsets + count + FEW_PIECES : NULL};
+static size_t block_size(const Block *block) {
+    return (size_t)block->rows * (size_t)block->vectors * LANES;
 }
 
 static void carve_part(Carver *carver, Layout *l) {
-    l->filter_grads = carve_words(carver, (size_t)l->c.outputs * (size_t)l->filter.count * LANES);
+    l->filter_grads = carve_words(carver, (size_t)l->c.outputs * block_size(&l->filter));
     l->bias_grads = carve_words(carver, (size_t)l->count);
     l->image = carve_words(carver, (size_t)l->c.height * l->c.width * l->c.inputs);
     l->grads = carve_words(carver, (size_t)l->count);
@@ -56,13 +58,16 @@ static Layout lay_out(const Op *op, int part) {
     const Convolution c = convolution_of(op);
     Layout l = {c, .count = c.windows * c.outputs};
     Carver carver = {op->scratch, 0}, measure = {0};
-    l.filter = carve_pieces(&carver, c.side, c.side * c.inputs);
-    l.window = carve_pieces(&carver, c.side + 1, (c.side + 1) * c.inputs);
-    l.framed_row = c.inputs + l.window.per_row * LANES;
-    l.framed_size = (c.side + 2) * l.framed_row;
-    l.framed = carve_words(&carver, (size_t)c.outputs * (size_t)l.framed_size);
+    const int run = CEIL_DIV(c.side * c.inputs, LANES),
+              wider = CEIL_DIV((c.side + 1) * c.inputs, LANES);
+    const size_t stride = (size_t)c.width * (size_t)c.inputs;
+    l.filter = (Block){c.side, run, stride, (size_t)run * LANES};
+    l.window = (Block){c.side + 1, wider, (size_t)wider * LANES, stride};
+    l.frame = block_size(&l.window);
+    l.framed = carve_words(&carver, 2 * (size_t)c.outputs * l.frame + l.window.from_row);
     l.corners = carve_words(&carver, (size_t)l.count);
     l.frames = carve_words(&carver, (size_t)l.count);
+    l.filter_places = carve_words(&carver, (size_t)c.outputs);
     l.shared_bytes = carver.used;
     carve_part(&measure, &l);
     l.part_bytes = measure.used;
@@ -76,68 +81,92 @@ size_t convolution_backward_scratch(const Op *op, int parts) {
     return l.shared_bytes + (size_t)parts * l.part_bytes;
 }
 
-static void place_pieces(const Pieces *pieces, int from_row, int to_row) {
-    for (int i = 0; i < pieces->count; i++) {
-        pieces->from[i] = i / pieces->per_row * from_row + i % pieces->per_row * LANES;
-        pieces->to[i] = i / pieces->per_row * to_row + i % pieces->per_row * LANES;
-    }
-    memset(pieces->from + pieces->count, 0, FEW_PIECES * sizeof(int));
-}
-
 static void frame_filters(const Layout *l, const float *weight) {
     const Convolution *c = &l->c;
-    memset(l->framed, 0, (size_t)c->outputs * (size_t)l->framed_size * sizeof(float));
+    const size_t row = l->window.from_row;
+    memset(l->framed, 0, (2 * (size_t)c->outputs * l->frame + row) * sizeof(float));
     for (int output = 0; output < c->outputs; output++) {
-        float *frame = l->framed + (size_t)output * (size_t)l->framed_size;
+        float *left = l->framed + 2 * (size_t)output * l->frame + row;
+        float *right = left + l->frame + c->inputs;
         for (int input = 0; input < c->inputs; input++)
-            for (int y = 1; y <= c->side; y++)
-                for (int x = 1; x <= c->side; x++)
-                    frame[y * l->framed_row + x * c->inputs + input] = *weight++;
+            for (int y = 0; y < c->side; y++)
+                for (int x = 0; x < c->side; x++) {
+                    const size_t at = y * row + (size_t)(x * c->inputs + input);
+                    left[at] = right[at] = *weight++;
+                }
     }
 }
 
 static void prepare(const Op *op, const Layout *l) {
     const Convolution *c = &l->c;
-    place_pieces(&l->filter, c->width * c->inputs, l->filter.per_row * LANES);
-    place_pieces(&l->window, l->framed_row, c->width * c->inputs);
     for (int window = 0, i = 0; window < c->windows; window++) {
         const int corner = window_corner(c, window);
         for (int output = 0; output < c->outputs; output++, i++) {
             l->corners[i] = (uint32_t)corner;
-            l->frames[i] = (uint32_t)(output * l->framed_size + l->framed_row + c->inputs);
+            l->frames[i] = (uint32_t)(2 * (size_t)output * l->frame + l->window.from_row);
         }
     }
+    for (int output = 0; output < c->outputs; output++)
+        l->filter_places[output] = (uint32_t)((size_t)output * block_size(&l->filter));
     if (op->in[0]->has_grad)
         frame_filters(l, op->parameters[LINEAR_WEIGHT]->value);
 }
 
-INLINE void add_pieces(int width, const Pieces *pieces, int first, Terms terms, float *total) {
-    Vec sums[MOST_PIECES];
-    const float *from[MOST_PIECES];
-    UNROLL for (int i = 0; i < width; i++) {
-        sums[i] = vec_splat(0);
-        from[i] = terms.source + pieces->from[first + i];
+INLINE void add_tile(int rows, int vectors, Block block, Terms terms, float *total) {
+    Vec sums[MOST_ROWS][MOST_VECTORS];
+    UNROLL for (int r = 0; r < rows; r++) {
+        UNROLL for (int v = 0; v < vectors; v++) {
+            sums[r][v] = vec_splat(0);
+        }
     }
     for (size_t term = 0; term < (size_t)terms.count * terms.stride; term += (size_t)terms.stride) {
         const Vec factor = vec_splat(terms.factors[term]);
-        const size_t offset = terms.offsets[term];
-        UNROLL for (int i = 0; i < width; i++) {
-            sums[i] = vec_fma(factor, vec_load(from[i] + offset), sums[i]);
+        const float *from = terms.source + terms.offsets[term];
+        UNROLL for (int r = 0; r < rows; r++) {
+            UNROLL for (int v = 0; v < vectors; v++) {
+                sums[r][v] =
+                    vec_fma(factor, vec_load(from + r * block.from_row + v * LANES), sums[r][v]);
+            }
         }
     }
-    const int *to = pieces->to + first, left = pieces->count - first;
-    UNROLL for (int i = 0; i < width; i++) {
-        if (i < left)
-            vec_add_to(total + to[i], sums[i]);
+    UNROLL for (int r = 0; r < rows; r++) {
+        UNROLL for (int v = 0; v < vectors; v++) {
+            vec_add_to(total + r * block.to_row + v * LANES, sums[r][v]);
+        }
     }
 }
 
-/* Adds the terms' blocks to `total`, for MOST_PIECES pieces from `first`. */
-static void add_blocks(const Pieces *pieces, int first, const Terms *terms, float *total) {
-    if (pieces->count - first > FEW_PIECES)
-        add_pieces(MOST_PIECES, pieces, first, *terms, total);
-    else
-        add_pieces(FEW_PIECES, pieces, first, *terms, total);
+/* `count` sums of blocks. Each one's terms start `step` after those of the last. */
+typedef struct {
+    Terms terms;
+    int count, step;
+    float *totals;
+    const uint32_t *places; /* of each among the totals */
+} Sums;
+
+INLINE void add_tiles(int rows, int vectors, Block block, Sums sums) {
+    for (int i = 0; i < sums.count; i++) {
+        add_tile(rows, vectors, block, sums.terms, sums.totals + sums.places[i * sums.step]);
+        sums.terms.offsets += sums.step;
+        sums.terms.factors += sums.step;
+    }
+}
+
+/* One part of the block at a time, through all sums, so that what it reads stays in the cache. */
+static void add_blocks(const Block *block, const Sums *all) {
+    for (int row = 0; row < block->rows; row += MOST_ROWS)
+        for (int vector = 0; vector < block->vectors; vector += MOST_VECTORS) {
+            Sums sums = *all;
+            sums.terms.source += row * block->from_row + (size_t)vector * LANES;
+            sums.totals += row * block->to_row + (size_t)vector * LANES;
+            UNROLL for (int rows = 1; rows <= MOST_ROWS; rows++) {
+                UNROLL for (int vectors = 1; vectors <= MOST_VECTORS; vectors++) {
+                    if (rows == MIN(MOST_ROWS, block->rows - row) &&
+                        vectors == MIN(MOST_VECTORS, block->vectors - vector))
+                        add_tiles(rows, vectors, *block, sums);
+                }
+            }
+        }
 }
 
 /* Moves each of `bases` by `right` and `down`, as its winner lies in its window. */
@@ -167,16 +196,11 @@ static void undo_tanh(const Layout *l, const Tensor *out, int image) {
 static void add_filter_grads(const Op *op, const Layout *l, int image) {
     const Convolution *c = &l->c;
     const Tensor *in = op->in[0];
-    /* A copy, since the last piece of a row reads past it. */
+    /* A copy, since the last vector of a row reads past it. */
     memcpy(l->image, (const float *)in->data + tensor_count(in, image), tensor_bytes(in, 1));
     aim_at_winners(l, winners_of(op, c, image), l->corners, c->inputs, c->width * c->inputs);
-    for (int output = 0; output < c->outputs; output++) {
-        const Terms terms = {l->image, l->offsets + output, l->grads + output, c->windows,
-                             c->outputs};
-        float *total = l->filter_grads + (size_t)output * (size_t)l->filter.count * LANES;
-        for (int first = 0; first < l->filter.count; first += MOST_PIECES)
-            add_blocks(&l->filter, first, &terms, total);
-    }
+    const Terms terms = {l->image, l->offsets, l->grads, c->windows, c->outputs};
+    add_blocks(&l->filter, &(Sums){terms, c->outputs, 1, l->filter_grads, l->filter_places});
     for (int i = 0; i < l->count; i += LANES)
         vec_add_to(l->bias_grads + i, vec_load(l->grads + i));
 }
@@ -185,12 +209,9 @@ static void write_input_grads(const Op *op, const Layout *l, int image) {
     const Convolution *c = &l->c;
     const Tensor *in = op->in[0];
     memset(l->image, 0, tensor_bytes(in, 1));
-    aim_at_winners(l, winners_of(op, c, image), l->frames, -c->inputs, -l->framed_row);
-    for (int first = 0; first < l->window.count; first += MOST_PIECES)
-        for (int i = 0; i < l->count; i += c->outputs) {
-            const Terms terms = {l->framed, l->offsets + i, l->grads + i, c->outputs, 1};
-            add_blocks(&l->window, first, &terms, l->image + l->corners[i]);
-        }
+    aim_at_winners(l, winners_of(op, c, image), l->frames, (int)l->frame, -(int)l->window.from_row);
+    const Terms terms = {l->framed, l->offsets, l->grads, c->outputs, 1};
+    add_blocks(&l->window, &(Sums){terms, c->windows, c->outputs, l->image, l->corners});
     memcpy((float *)in->grad + tensor_count(in, image), l->image, tensor_bytes(in, 1));
 }
 
@@ -216,7 +237,7 @@ static void collect(const void *context, int output, int thread) {
     const Collecting *job = context;
     const Layout l = lay_out(job->op, 0);
     const Convolution *c = &l.c;
-    const size_t size = (size_t)l.filter.count * LANES, step = l.part_bytes / WORD;
+    const size_t size = block_size(&l.filter), step = l.part_bytes / WORD;
     float *sums = l.filter_grads + (size_t)output * size, bias = 0;
     for (size_t part = 0; part < (size_t)job->parts; part++) {
         for (size_t i = 0; part > 0 && i < size; i += LANES)
@@ -230,7 +251,7 @@ static void collect(const void *context, int output, int thread) {
     for (int input = 0; input < c->inputs; input++)
         for (int y = 0; y < c->side; y++)
             for (int x = 0; x < c->side; x++)
-                *grad++ += sums[y * l.filter.per_row * LANES + x * c->inputs + input];
+                *grad++ += sums[y * l.filter.to_row + x * c->inputs + input];
 }
 
 void convolution_backward(Backend *backend, const Op *op, int images) {
