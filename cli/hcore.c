@@ -90,7 +90,7 @@ static void print_summary(void) {
 
 static int run(Words operands, Words line) {
     hcore.in = operands.list[0];
-    hcore.redraw = redraw;
+    hcore.redraw = init.redraw;
     hcore.on_tensor = on_tensor;
     const pith_status status = pith_hcore(&hcore, &shared.runtime);
     if (status != PITH_OK)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "console.h"
+#include "redraw.h"
 #include "scores.h"
 #include "shared.h"
 #include "study.h"
@@ -45,17 +46,19 @@ pith_train_options training_options(const char *data) {
     options.batch = shared.batch;
     options.scoring = scoring;
     options.checks = checks;
+    options.init = init;
     return options;
 }
 
 static const Option RECIPE[] = {
-    {"--recipe", "default|paper", read_choice_from_0, &train.recipe,
-     "ours, or every setting as CP-ViT was published"},
+    {"--recipe", "default|paper|poster", read_choice_from_0, &train.recipe,
+     "ours, or every setting as CP-ViT or Hcore-Init was published"},
     {"--epochs", "N", read_count, &train.epochs,
      "passes over the images (default 5, or 2 if the task is easy)"},
+    {"--optimiser", "adamw|sgd", read_choice, &train.optimiser, "SGD has a momentum of 0.9"},
     {"--lr", "RATE", read_positive, &train.learning_rate, "the learning rate at its peak"},
     {"--warmup", "EPOCHS", read_optional, &train.warmup_epochs, "the time to reach that peak"},
-    {"--weight-decay", "X", read_optional, &train.weight_decay, "AdamW's"},
+    {"--weight-decay", "X", read_optional, &train.weight_decay, "of the matrices and filters"},
     {"--label-smoothing", "X", read_optional, &train.label_smoothing,
      "the share of each label that is spread over all classes"},
     {"--layer-decay", "X", read_optional, &train.layer_decay,
@@ -258,11 +261,12 @@ const Command TRAIN = {
                 "  pith train labels.csv --images dicom/ --crop foreground --size 448x224\n"
                 "  pith train scans/ --test 0.2 --graph 100,50 --epochs 10 --time-limit 30m\n"
                 "  pith train scans/ --cv 5 --truth masks/\n"
+                "  pith train cifar-10/ --arch lenet --recipe poster --init hcore\n"
                 "  pith train scans/ --resume\n",
     .groups = {&(const OptionGroup){"Run", RUN}, &DATA_OPTIONS, &READING_OPTIONS, &SCORING_OPTIONS,
                &CHECK_OPTIONS, &SOURCE_OPTIONS,
                &(const OptionGroup){"Recipe (it sets whatever is not given)", RECIPE},
-               &WIRING_OPTIONS, &GENERAL_OPTIONS},
+               &INIT_OPTIONS, &REDRAW_OPTIONS, &WIRING_OPTIONS, &GENERAL_OPTIONS},
     .spreads = true,
     .run = run,
 };

@@ -34,6 +34,23 @@ typedef struct {
     pith_control control;
 } pith_redraw_options;
 
+/* How a run draws its convolutions and dense layers. */
+typedef enum {
+    PITH_INIT_DEFAULT, /* a checkpoint's stay; a new ViT's are as timm draws them; else He */
+    PITH_INIT_HE,
+    PITH_INIT_GLOROT,
+    PITH_INIT_HCORE, /* He, and a redraw after `pretrain` epochs */
+} pith_init;
+
+/* With the default method, naming `pretrain` or a part of `redraw` asks for PITH_INIT_HCORE, but a
+ * `pretrain` of 0 for no redraw. He and Glorot ignore both, so that a sweep may vary the method. */
+typedef struct {
+    pith_init method;
+    pith_optional pretrain; /* they count among the run's epochs. Default: half, up to 10 */
+    pith_redraw_options redraw;
+    bool discard_weights; /* without it, a method is refused for a checkpoint */
+} pith_init_options;
+
 /* What became of a tensor. Pointers are valid during the callback. */
 typedef struct {
     const char *name;

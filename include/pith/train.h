@@ -3,6 +3,7 @@
 #define PITH_TRAIN_H
 
 #include "pith/data.h"
+#include "pith/hcore.h"
 #include "pith/model.h"
 
 #ifdef __cplusplus
@@ -14,8 +15,15 @@ extern "C" {
 
 typedef enum {
     PITH_RECIPE_DEFAULT,
-    PITH_RECIPE_PAPER, /* every setting as CP-ViT was published */
+    PITH_RECIPE_PAPER,  /* every setting as CP-ViT was published */
+    PITH_RECIPE_POSTER, /* as Hcore-Init was: LeNet, and SGD at a constant rate */
 } pith_recipe;
+
+typedef enum {
+    PITH_OPTIMISER_DEFAULT,
+    PITH_OPTIMISER_ADAMW,
+    PITH_OPTIMISER_SGD, /* with a momentum of 0.9 */
+} pith_optimiser;
 
 typedef enum {
     PITH_AUGMENT_DEFAULT,
@@ -58,6 +66,8 @@ typedef struct {
     pith_explanation_checks checks; /* on the images that pith_train_scores is about */
 
     pith_recipe recipe;
+    pith_init_options init;
+    pith_optimiser optimiser;
     pith_augment augment;
     int epochs, batch;
     double learning_rate;

@@ -11,6 +11,7 @@
 #include "model/source.h"
 #include "train/recipe.h"
 #include "train/replicas.h"
+#include "train/restart.h"
 
 /* Decoding costs a CPU's step little, and memory matters; a GPU would wait for it. */
 static const size_t cpu_cache_bytes = (size_t)24 << 20, gpu_cache_bytes = (size_t)4 << 30;
@@ -93,8 +94,10 @@ pith_status run_prepare(Run *run, Backend *backend, const Dataset *dataset) {
         return FAIL(PITH_BAD_OPTION, "--patience needs validation images; give --val");
     if (run->folder.has_state)
         TRY(split_file_verify(run->folder.path, dataset));
-    if (run->is_new)
+    if (run->is_new) {
         TRY(model_replace_head(&run->model, dataset->class_names, dataset->classes));
+        restart_draw_first(&run->settings.options, run->settings.seed, &run->model);
+    }
     TrainerParts parts = {
         &run->settings, &run->runtime.monitor, dataset,          backend,          &run->model,
         run->began,     run->runtime.cluster,  run->folder.path, &run->folder.lock};

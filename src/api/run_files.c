@@ -11,6 +11,7 @@
 #include "data/fold_index.h"
 #include "data/split_file.h"
 #include "model/source.h"
+#include "train/restart.h"
 #include "train/settings.h"
 #include "train/state.h"
 
@@ -18,8 +19,8 @@
 
 /* The state goes first, so that a folder that is half cleared cannot be resumed from it. */
 static const char *const run_files[] = {
-    STATE_FILE, WEIGHTS_FILE,  CONFIG_FILE,      REPORT_FILE,     METRICS_FILE,
-    SPLIT_FILE, SETTINGS_FILE, PREDICTIONS_FILE, FOLD_INDEX_PATH,
+    STATE_FILE, WEIGHTS_FILE,  CONFIG_FILE,      REPORT_FILE, METRICS_FILE,
+    SPLIT_FILE, SETTINGS_FILE, PREDICTIONS_FILE, CORES_FILE,  FOLD_INDEX_PATH,
 };
 
 bool folder_holds(const char *folder, const char *name) {

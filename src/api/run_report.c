@@ -167,7 +167,7 @@ pith_status run_report_write(const Run *run, const Dataset *dataset, const Findi
                                 : FAIL(PITH_NO_MEMORY, "out of memory");
     if (status == PITH_OK)
         status = score_folds(&arena, &findings->answers, &report);
-    if (status == PITH_OK)
+    if (status == PITH_OK && has_patches(&model->model))
         status = fill_gallery(&arena, dataset, &findings->answers, truth, &gallery);
     report.mistakes = (ReportExamples){gallery.pictures, gallery.mistakes};
     report.examples =

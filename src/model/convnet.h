@@ -15,6 +15,8 @@ int convnet_count_ops(const Model *model);
 json_t *convnet_write_config(const Model *model);
 pith_status convnet_read_config(const Source *source, json_t *config, Model *model);
 
+bool convnet_is_named(const char *arch);
+
 /* What the convolution `layer` reads, from 0; after the last one, what is flattened. */
 typedef struct {
     int height, width, channels;

@@ -55,6 +55,12 @@ pith_status convnet_read_name(const char *arch, Model *model, bool *is_known) {
     return PITH_OK;
 }
 
+bool convnet_is_named(const char *arch) {
+    bool is_known = false;
+    convnet_read_name(arch, &(Model){0}, &is_known);
+    return is_known;
+}
+
 pith_status convnet_check_shape(const Model *model, const char *source) {
     const ConvnetShape *shape = &model->convnet;
     if ((shape->channels != 1 && shape->channels != 3) ||

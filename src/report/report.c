@@ -6,11 +6,16 @@
 #include "model/folding.h"
 #include "report/sections.h"
 
+static const char *kind_of(const Model *model) {
+    if (model->kind == MODEL_CONVNET)
+        return model->convnet.convolutions ? "convolutional network" : "multilayer perceptron";
+    return is_folded(model)                ? "folded core-periphery ViT"
+           : model->wiring.graph.nodes > 0 ? "core-periphery ViT"
+                                           : "dense ViT";
+}
+
 static void write_head(Page *page, const Report *report) {
-    page_print(page, "<h1>A %s ViT trained on <bdi>",
-               is_folded(report->model)                ? "folded core-periphery"
-               : report->model->wiring.graph.nodes > 0 ? "core-periphery"
-                                                       : "dense");
+    page_print(page, "<h1>A %s trained on <bdi>", kind_of(report->model));
     page_text(page, report->data ? report->data : "your images");
     page_print(page, "</bdi></h1>\n");
 }
@@ -31,14 +36,31 @@ static void write_count_row(Page *page, const char *name, int64_t count) {
     page_print(page, "</td></tr>\n");
 }
 
-static void write_facts(Page *page, const Report *report) {
-    const Model *model = report->model;
-    page_print(page, "<table class='list'>\n");
-    write_text_row(page, "Started from", model->origin);
+static void write_vit_shape(Page *page, const Model *model) {
     page_print(page, "<tr><th>Shape</th><td>%d blocks, %d wide, %d heads</td></tr>\n",
                model->shape.depth, model->shape.width, model->shape.heads);
     page_print(page, "<tr><th>Input</th><td>%d &times; %d pixels, in patches of %d</td></tr>\n",
                model->fit.height, model->fit.width, model->shape.patch);
+}
+
+static void write_convnet_shape(Page *page, const Model *model) {
+    const ConvnetShape *shape = &model->convnet;
+    page_print(page, "<tr><th>Shape</th><td>");
+    for (int i = 0; i < shape->convolutions; i++)
+        page_print(page, "%d filters, ", shape->filters[i]);
+    page_print(page, "dense ");
+    for (int i = 0; i < shape->dense_layers; i++)
+        page_print(page, "%d, ", shape->widths[i]);
+    page_print(page, "%d</td></tr>\n<tr><th>Input</th><td>%d &times; %d pixels%s</td></tr>\n",
+               model->classes, model->fit.height, model->fit.width,
+               shape->channels == 1 ? ", grey" : "");
+}
+
+static void write_facts(Page *page, const Report *report) {
+    const Model *model = report->model;
+    page_print(page, "<table class='list'>\n");
+    write_text_row(page, "Started from", model->origin);
+    (model->kind == MODEL_CONVNET ? write_convnet_shape : write_vit_shape)(page, model);
     write_count_row(page, "Parameters", report->parameters);
     write_count_row(page, "Multiply-adds an image", report->multiply_adds);
     write_count_row(page, "Classes", model->classes);
@@ -75,6 +97,7 @@ pith_status report_write(const Report *report, const char *path, const char *fig
     write_head(&page, report);
     section_result(&page, report);
     page_note(&page, section_curves(&page, report));
+    page_note(&page, section_hypercores(&page, report));
     page_note(&page, section_classes(&page, report));
     page_note(&page, section_examples(&page, report));
     if (is_folded(report->model))

@@ -10,6 +10,7 @@ pith_status section_classes(Page *page, const Report *report);
 pith_status section_examples(Page *page, const Report *report);
 pith_status section_curves(Page *page, const Report *report);
 pith_status section_folds(Page *page, const Report *report);
+pith_status section_hypercores(Page *page, const Report *report);
 pith_status section_graph(Page *page, const Report *report);
 
 /* Figures within the section on classes. */

@@ -3,6 +3,7 @@
 #include "base/monitor.h"
 #include "train/calibration.h"
 #include "train/metrics.h"
+#include "train/restart.h"
 
 enum { TRIED_IMAGES = 32 };
 
@@ -61,8 +62,14 @@ static bool is_better(const pith_epoch *epoch, const pith_epoch *best) {
     return fabs(gain) > 1e-9 ? gain > 0 : epoch->val_loss < best->val_loss;
 }
 
+/* The epoch to beat, if any. Those before a redraw were only there to find the cores. */
+static const pith_epoch *rival(const Trainer *trainer) {
+    return trainer->state.epoch == restart_epoch(trainer->options) + 1 ? NULL
+                                                                       : trainer_best(trainer);
+}
+
 static pith_status judge_without_validation(Trainer *trainer, pith_epoch *epoch) {
-    const pith_epoch *best = trainer_best(trainer);
+    const pith_epoch *best = rival(trainer);
     TRY(judge_weights(trainer, &epoch->best));
     epoch->best |= !best;
     if (!epoch->best)
@@ -77,7 +84,7 @@ pith_status judge_epoch(Trainer *trainer, pith_epoch *epoch) {
     TRY(validate(trainer, epoch));
     if (trainer->dataset->parts[PART_VAL].count == 0)
         return judge_without_validation(trainer, epoch);
-    const pith_epoch *best = trainer_best(trainer);
+    const pith_epoch *best = rival(trainer);
     epoch->best = !best || is_better(epoch, best);
     if (epoch->best) {
         float *spare = trainer->best_logits;

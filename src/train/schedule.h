@@ -3,6 +3,7 @@
 #define PITH_TRAIN_SCHEDULE_H
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/numbers.h"
@@ -19,6 +20,7 @@ static inline int step_start(int images, int steps, int step) {
 typedef struct {
     double peak;
     int64_t warmup_steps, steps;
+    bool constant; /* after the warm-up */
 } Schedule;
 
 /* Up in a line, then down half a cosine to a thousandth of the peak, as in the paper. `step` counts
@@ -26,6 +28,8 @@ typedef struct {
 static inline double schedule_rate(const Schedule *schedule, int64_t step) {
     if (step < schedule->warmup_steps)
         return schedule->peak * (double)(step + 1) / (double)(schedule->warmup_steps + 1);
+    if (schedule->constant)
+        return schedule->peak;
     double done = (double)(step - schedule->warmup_steps) /
                   (double)(schedule->steps - schedule->warmup_steps);
     double least = schedule->peak / 1000;

@@ -6,6 +6,7 @@
 #include "train/judge.h"
 #include "train/recipe.h"
 #include "train/replicas.h"
+#include "train/restart.h"
 #include "train/steps.h"
 
 /* The most work that a kill can cost, besides the step that it interrupts. */
@@ -30,6 +31,7 @@ static pith_status allocate_batch(Trainer *trainer, int count, BatchMemory *memo
     TRY_NEW(&trainer->arena, memory->labels, count);
     TRY_NEW(&trainer->arena, memory->loss_weights, count);
     TRY_NEW(&trainer->arena, memory->losses, count);
+    TRY_NEW(&trainer->arena, memory->dropout_keys, count);
     return PITH_OK;
 }
 
@@ -48,7 +50,7 @@ static void plan_epochs(Trainer *trainer) {
     trainer->epochs = options->head_only ? 0 : length.epochs;
     trainer->schedule =
         (Schedule){options->learning_rate, llround(length.warmup_epochs * trainer->steps),
-                   (int64_t)length.epochs * trainer->steps};
+                   (int64_t)length.epochs * trainer->steps, options->recipe == PITH_RECIPE_POSTER};
 }
 
 /* A head is fitted on features, which needs none of the network's gradients. */
@@ -158,16 +160,19 @@ static pith_status end_epoch(Trainer *trainer, pith_epoch epoch) {
         TRY(redistribute_patches(&trainer->network, trainer->dataset->parts[PART_TRAIN],
                                  trainer->seed, trainer_stage(trainer, "ranking patches")));
     TRY(judge_epoch(trainer, &epoch));
+    const int restart = restart_epoch(trainer->options);
     if (epoch.best)
         TRY(save_model(trainer, epoch.temperature));
+    if (epoch.epoch == restart)
+        TRY(restart_redraw(trainer));
     epoch.seconds = trainer_seconds(trainer);
     state->history[state->history_count++] = epoch;
     plan_epochs(trainer);
 
     int patience = trainer->options->patience;
     state->finished = epoch.epoch >= trainer->epochs;
-    bool impatient =
-        !state->finished && patience && epoch.epoch - trainer_best(trainer)->epoch >= patience;
+    bool impatient = !state->finished && patience && epoch.epoch > restart &&
+                     epoch.epoch - trainer_best(trainer)->epoch >= patience;
     state->finished |= impatient;
     state->epoch++;
     state->step = 0;
@@ -212,6 +217,8 @@ static pith_status advance(Trainer *trainer, double deadline) {
 pith_status trainer_run(Trainer *trainer) {
     double limit = trainer->options->time_limit;
     double deadline = limit > 0 ? trainer->began + limit : INFINITY;
+    if (restart_epoch(trainer->options) == 0 && trainer->before == 0)
+        TRY(restart_redraw(trainer));
     TRY(replicas_share_weights(&trainer->network));
     for (bool is_late = false; !trainer->state.finished && !is_late;) {
         pith_status status = advance(trainer, deadline);

@@ -15,6 +15,7 @@
 typedef struct {
     int32_t *labels;
     float *loss_weights, *losses;
+    uint32_t *dropout_keys;
 } BatchMemory;
 
 /* `Trainer trainer = {0};` is safe to free. It must not be moved. */
