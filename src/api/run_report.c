@@ -7,6 +7,7 @@
 #include "base/rank.h"
 #include "report/overlay.h"
 #include "report/report.h"
+#include "train/restart.h"
 #include "train/softmax.h"
 
 enum { MISTAKES = 4, EXAMPLES = 8 };
@@ -145,6 +146,8 @@ pith_status run_report_write(const Run *run, const Dataset *dataset, const Findi
                              const Truth *truth, const pith_train_result *result) {
     const pith_train_options *options = &run->settings.options;
     const pith_model *model = findings->answers.question.model;
+    Path cores;
+    TRY(path_format(&cores, "%s/" CORES_FILE, run->folder.path));
     Report report = {
         .model = &model->model,
         .result = result,
@@ -156,6 +159,7 @@ pith_status run_report_write(const Run *run, const Dataset *dataset, const Findi
         .command = options->command,
         .history = run->trainer.state.history,
         .history_count = run->trainer.state.history_count,
+        .cores_file = is_file(cores.text) ? cores.text : NULL,
         .outcomes = findings->outcomes,
         .grouped_by = dataset->grouped_by,
         .folds = options->folds,

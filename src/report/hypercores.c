@@ -99,12 +99,10 @@ static pith_status write_section(Page *page, const json_t *record) {
 }
 
 pith_status section_hypercores(Page *page, const Report *report) {
-    Path path;
-    TRY(path_format(&path, "%s/" CORES_FILE, report->out ? report->out : ""));
-    if (!report->out || !is_file(path.text))
+    if (!report->cores_file)
         return PITH_OK;
     json_t *record;
-    TRY(json_read(path.text, &record));
+    TRY(json_read(report->cores_file, &record));
     const pith_status status = write_section(page, record);
     json_decref(record);
     return status;

@@ -37,6 +37,8 @@ typedef struct {
     int setting_count;
     ReportExamples mistakes, examples;
 
+    const char *cores_file; /* that a redraw wrote, if there was one */
+
     Outcomes outcomes; /* behind pith_train_scores */
     const char *grouped_by;
     int folds;
