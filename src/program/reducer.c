@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 
 /* About a block of ViT-S: large enough that a message's latency does not count. */
-enum { LEAST_BUCKET_FLOATS = 1 << 21 };
+enum { BUCKET_FLOATS = 1 << 21 };
 
 typedef struct {
     pith_cluster *cluster;
@@ -51,8 +51,9 @@ pith_status reducer_run(pith_cluster *cluster, const Parameters *parameters, Pro
                         int images) {
     Backend *backend = program->backend;
     size_t floats = parameters->weights->floats;
-    Reducer reducer = {cluster, program, parameters->grads.memory,
-                       MAX(LEAST_BUCKET_FLOATS, CEIL_DIV(floats, MOST_STARTED_SUMS)), floats};
+    size_t buckets = MIN(CEIL_DIV(floats, BUCKET_FLOATS), MOST_STARTED_SUMS);
+    Reducer reducer = {cluster, program, parameters->grads.memory, CEIL_DIV(floats, buckets),
+                       floats};
     TRY(cluster_meet(cluster));
     backend->listener = (Listener){after_backward, &reducer};
     if (images > 0)

@@ -3,6 +3,7 @@
 
 #include <mpi.h>
 #include <sched.h>
+#include <stdlib.h>
 
 #include "base/numbers.h"
 
@@ -27,8 +28,12 @@ static Place open_ranks(void) {
     int started, threading;
     MPI_Initialized(&started);
     owns_mpi = !started;
-    if (owns_mpi)
+    if (owns_mpi) {
+        /* For a sum in place Open MPI would choose a tree, whose root's traffic grows with the
+         * ranks. Rabenseifner's halving keeps everyone's below twice the values. */
+        setenv("OMPI_MCA_coll_libnbc_iallreduce_algorithm", "rabenseifner", 0);
         MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
+    }
     Place place;
     MPI_Comm host, neighbours;
     MPI_Comm_dup(MPI_COMM_WORLD, &ranks);
