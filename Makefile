@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 PYTHON := build/python/bin/python
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test sanitize lint parity bench clean
+.PHONY: all demo test test-arm sanitize lint parity bench clean
 
 all:
 	@scripts/install-packages build
@@ -20,6 +20,10 @@ test:
 	@cmake -S . -B build -DPITH_TESTS=ON $(CMAKE_FLAGS) >/dev/null
 	@cmake --build build -j $(JOBS)
 	@ctest --test-dir build --output-on-failure
+
+test-arm:
+	@scripts/install-packages arm
+	@scripts/test-arm
 
 sanitize:
 	@scripts/install-packages build test

@@ -1,11 +1,16 @@
 /* Each variant that this CPU can run, with teams that do and do not divide the work evenly. */
+#include <stdlib.h>
+
 #include "backend/cpu/cpu.h"
 #include "base/threads.h"
 #include "support/check.h"
 #include "support/harness.h"
 
-static bool is_slow(const Backend *backend) {
-    return strcmp(backend->name, "portable") == 0 || strcmp(backend->name, "emulated") == 0;
+static bool is_wanted(const char *name, bool slow_ones_too) {
+    const char *only = getenv("PITH_KERNELS");
+    if (only)
+        return strcmp(name, only) == 0;
+    return slow_ones_too || (strcmp(name, "portable") != 0 && strcmp(name, "emulated") != 0);
 }
 
 static void check_variants(int threads, bool slow_ones_too) {
@@ -17,7 +22,7 @@ static void check_variants(int threads, bool slow_ones_too) {
         if (status == PITH_UNSUPPORTED)
             continue;
         assert_ok(status);
-        if (slow_ones_too || !is_slow(backend)) {
+        if (is_wanted(backend->name, slow_ones_too)) {
             print_message("%s\n", backend->name);
             mismatches += harness_check(backend);
         }

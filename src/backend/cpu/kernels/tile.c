@@ -31,19 +31,20 @@ INLINE void step_tile(ElementType type, int vectors, const char *const rows[TILE
 
 /* Takes the steps from `step` to `end`, from sums of `start` or of zero. */
 INLINE void run_tile(ElementType type, int vectors, Strip *strip, const float *panel, size_t step,
-                     size_t end, const float *start, Tile tile) {
+                     size_t end, bool start_given, const float *start, Tile tile) {
     const char *rows[TILE_ROWS];
     UNROLL for (int r = 0; r < TILE_ROWS; r++) {
         rows[r] = strip->rows[r];
         UNROLL for (int v = 0; v < vectors; v++) {
-            tile[r][v] = start ? vec_load(start + v * LANES) : vec_splat(0);
+            tile[r][v] = start_given ? vec_load(start + v * LANES) : vec_splat(0);
         }
     }
     const char *const *line = strip->next_line, *const *end_line = strip->end_line;
-    for (; step + STEPS_PER_LINE_AHEAD <= end; step += STEPS_PER_LINE_AHEAD) {
-        if (line != end_line)
-            __builtin_prefetch(*line++, 0, 2);
-        UNROLL for (size_t i = 0; i < STEPS_PER_LINE_AHEAD; i++) {
+    const size_t round = start_given ? NARROW_STEPS : STEPS_PER_LINE_AHEAD;
+    for (size_t rounds = (end - step) / round; rounds > 0; rounds--, step += round) {
+        UNROLL for (size_t i = 0; i < round; i++) {
+            if (i % STEPS_PER_LINE_AHEAD == 0 && line != end_line)
+                __builtin_prefetch(*line++, 0, 2);
             step_tile(type, vectors, rows, panel, step + i, tile);
         }
     }
@@ -75,7 +76,7 @@ INLINE void multiply_tile(ElementType type, int vectors, Strip *strip, Panels b,
     if (type == TYPE_U8) {
         for (size_t step = 0; step < steps; step += NARROW_STEPS) {
             const float *start = b.starts + step / NARROW_STEPS * PANEL;
-            run_tile(type, vectors, strip, b.words, step, step + NARROW_STEPS, start, tile);
+            run_tile(type, vectors, strip, b.words, step, step + NARROW_STEPS, true, start, tile);
             if (step > 0 || strip->add)
                 store_tile(type, vectors, tile, sums, stride, true);
             else
@@ -84,7 +85,7 @@ INLINE void multiply_tile(ElementType type, int vectors, Strip *strip, Panels b,
         return;
     }
 #endif
-    run_tile(type, vectors, strip, b.words, 0, steps, NULL, tile);
+    run_tile(type, vectors, strip, b.words, 0, steps, false, NULL, tile);
     store_tile(type, vectors, tile, sums, stride, strip->add);
 }
 

@@ -65,9 +65,8 @@ INLINE Vec vec_dot_bytes(Vec a, Vec b, Vec sum) {
 
 INLINE Vec vec_dot_bytes(Vec a, Vec b, Vec sum) {
     Vec pairs;
-    __asm__ volatile("vpmaddubsw %3, %2, %1\n\tvpaddw %1, %0, %0"
-                     : "+x"(sum), "=&x"(pairs)
-                     : "x"(a), "x"(b));
+    __asm__ volatile("vpmaddubsw %2, %1, %0" : "=x"(pairs) : "x"(a), "x"(b));
+    __asm__ volatile("vpaddw %2, %1, %0" : "=x"(sum) : "x"(sum), "x"(pairs));
     return sum;
 }
 

@@ -10,11 +10,9 @@ typedef uint32_t Bits __attribute__((vector_size(sizeof(Vec))));
 #define EACH_LANE UNROLL for (int lane = 0; lane < LANES; lane++)
 
 INLINE Vec vec_splat(float value) {
-    Vec all;
-    EACH_LANE {
-        all[lane] = value;
-    }
-    return all;
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return (Vec)((Bits){0} + bits);
 }
 
 INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
@@ -49,7 +47,7 @@ INLINE Vec vec_sqrt(Vec a) {
 }
 
 INLINE Vec vec_choose(uint32_t lanes, Vec set, Vec clear) {
-    Bits own;
+    Bits own = {0};
     EACH_LANE {
         own[lane] = 1U << lane;
     }
@@ -57,7 +55,7 @@ INLINE Vec vec_choose(uint32_t lanes, Vec set, Vec clear) {
 }
 
 INLINE Bits vec_load_halves(const uint16_t *from) {
-    Bits words;
+    Bits words = {0};
     EACH_LANE {
         words[lane] = from[lane];
     }

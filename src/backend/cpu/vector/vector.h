@@ -62,7 +62,7 @@ INLINE void vec_store_bf16(uint16_t *to, Vec value) {
 
 /* Words of two bf16 numbers. */
 INLINE Vec vec_pair_bf16(Vec low, Vec high) {
-    Bits words;
+    Bits words = {0};
     for (int lane = 0; lane < LANES; lane++)
         words[lane] = bf16_from_float(low[lane]) | (uint32_t)bf16_from_float(high[lane]) << 16;
     return (Vec)words;
@@ -135,7 +135,7 @@ INLINE Bits vec_lane_numbers(void) {
 /* Lane i takes the value of lane i ^ distance, for a constant power of two. */
 INLINE Vec vec_swap(Vec value, int distance) {
 #ifdef __clang__
-    Vec swapped;
+    Vec swapped = value;
     for (int lane = 0; lane < LANES; lane++)
         swapped[lane] = value[lane ^ distance];
     return swapped;
