@@ -30,16 +30,18 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libjpeg libpng libexif zlib libxxhash nettle
-  libpcre2-8)
+  libpcre2-8 libutf8proc expat)
 pkg_check_modules(CURL REQUIRED libcurl) # headers only: it is loaded on first use
+find_path(NIFTI_INCLUDE nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
 add_library(pith_library STATIC ${library_sources})
 set_target_properties(pith_library PROPERTIES OUTPUT_NAME pith)
 target_include_directories(pith_library PUBLIC include PRIVATE src ${CURL_INCLUDE_DIRS})
+target_include_directories(pith_library SYSTEM PRIVATE ${NIFTI_INCLUDE})
 target_compile_definitions(pith_library PRIVATE PITH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pith_library
-  PUBLIC OpenMP::OpenMP_C PkgConfig::JANSSON PkgConfig::FORMATS csv m ${CMAKE_DL_LIBS})
+  PUBLIC OpenMP::OpenMP_C PkgConfig::JANSSON PkgConfig::FORMATS csv nifti2 m ${CMAKE_DL_LIBS})
 
 # Programs find modules by their run path: the command beside itself, the tests further up.
 list(APPEND CMAKE_BUILD_RPATH $ORIGIN ${CMAKE_BINARY_DIR})

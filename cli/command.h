@@ -29,8 +29,8 @@ typedef struct {
 
 enum { MAX_GROUPS = 12 };
 
-typedef struct {
-    const char *name;
+typedef struct Command {
+    const char *name;     /* all of its words after "pith" */
     const char *operands; /* as the usage line shows them */
     int least_operands, most_operands;
     const char *summary, *description, *examples;
@@ -39,12 +39,18 @@ typedef struct {
 
     /* Returns the exit status. `line` is all that was typed after the program's name. */
     int (*run)(Words operands, Words line);
+
+    /* A family has these, up to a NULL, in place of operands, options and `run`. */
+    const struct Command *const *members;
 } Command;
 
-extern const Command TRAIN, PREDICT, EVAL, EXPLAIN, INSPECT, BENCH, HCORE;
+extern const Command GRAPH, TRAIN, PREDICT, EVAL, EXPLAIN, INSPECT, BENCH, HCORE;
 
 /* Reads the options among `line`, whose first word is the command's name, and runs it. */
 int command_run(const Command *command, Words line);
+
+/* Runs the member that the first word of `line` names. */
+int family_run(const Command *family, Words line);
 
 void command_help(const Command *command);
 

@@ -1,6 +1,7 @@
 #include "shared.h"
 
 #include "console.h"
+#include "graph.h"
 #include "values.h"
 
 SharedOptions shared;
@@ -18,8 +19,8 @@ static const Option WIRING[] = {
      "fold the periphery, to run about X times as fast; 1 is off"},
     {"--schedule", "B:C+P,...", read_text, &shared.model.wiring.schedule,
      "in block B, keep C core tokens and fold the rest into P"},
-    {"--graph", "N,M|dense", read_graph, &shared.model.wiring,
-     "a graph of N nodes, M of them core; or the plain ViT"},
+    {"--graph", "N,M|FILE|dense", read_graph, &shared.model.wiring,
+     "a graph of N nodes, M of them core; a file's; or the plain ViT"},
     {"--wiring", "CC,CP,PP", read_wiring, &shared.model.wiring,
      "the chance of an edge in each block (default 0.89,0.53,0.10)"},
     {"--mask", "exclude|multiply", read_choice, &shared.model.wiring.mask,
@@ -32,8 +33,21 @@ static const Option WIRING[] = {
      "keep only a graph whose core Borgatti-Everett recovers"},
     {"--trim-graph", NULL, read_flag, &shared.model.wiring.trim_graph,
      "with more nodes than patches, keep those of highest degree"},
+    {"--density", "SHARE", read_optional, &shared.model.wiring.file.cut.density,
+     "of a file's weights, keep the heaviest: this share of all pairs"},
+    {"--threshold", "WEIGHT", read_optional_signed, &shared.model.wiring.file.cut.threshold,
+     "or keep those above this"},
+    {"--core", "LIST|FILE", read_text, &shared.model.wiring.file.core,
+     "the file's core nodes, such as 1-4,9 or a,b"},
+    {"--format", "edges|matrix", read_choice, &shared.model.wiring.file.format,
+     "what a table is, where its shape does not tell"},
     {0},
 };
+
+/* The last of those, with the list's end, are all that `pith graph` takes. */
+enum { GRAPH_FILE_ROWS = 5 };
+const OptionGroup GRAPH_FILE_OPTIONS = {"A graph from a file",
+                                        WIRING + sizeof WIRING / sizeof *WIRING - GRAPH_FILE_ROWS};
 
 static const Option GENERAL[] = {
     {"--size", "PIXELS|HxW", read_size, &shared.model,

@@ -105,6 +105,25 @@ const char *read_optional(const Option *option, const char *text) {
     return number->given ? NULL : "0 or a larger number, such as 0.5";
 }
 
+const char *read_optional_signed(const Option *option, const char *text) {
+    bool negative = scan_one_of(&text, "-");
+    if (read_optional(option, text))
+        return "a number, such as 0.3";
+    ((pith_optional *)option->target)->value *= negative ? -1 : 1;
+    return NULL;
+}
+
+const char *read_shares(const Option *option, const char *text) {
+    NumberList *list = option->target;
+    bool valid;
+    list->count = 0;
+    do {
+        double *share = &list->values[list->count++];
+        valid = scan_real(&text, share) && *share > 0 && *share <= 1;
+    } while (valid && list->count < MOST_LISTED_NUMBERS && scan_one_of(&text, ","));
+    return valid && !*text ? NULL : "up to 100 shares above 0 and at most 1, such as 0.05,0.1,0.2";
+}
+
 const char *read_optional_whole(const Option *option, const char *text) {
     int whole;
     const char *wanted = read_whole(&(Option){.target = &whole}, text);
@@ -137,12 +156,16 @@ const char *read_size(const Option *option, const char *text) {
 const char *read_graph(const Option *option, const char *text) {
     pith_wiring_options *wiring = option->target;
     wiring->nodes = wiring->core = 0;
-    wiring->graph = strcmp(text, "dense") == 0 ? PITH_GRAPH_DENSE : PITH_GRAPH_CORE_PERIPHERY;
-    if (wiring->graph == PITH_GRAPH_DENSE)
+    wiring->graph = strcmp(text, "dense") == 0            ? PITH_GRAPH_DENSE
+                    : text[strspn(text, "0123456789,- ")] ? PITH_GRAPH_FILE
+                                                          : PITH_GRAPH_CORE_PERIPHERY;
+    wiring->file.path = wiring->graph == PITH_GRAPH_FILE ? text : NULL;
+    if (wiring->graph != PITH_GRAPH_CORE_PERIPHERY)
         return NULL;
     bool valid = scan_int(&text, 1, &wiring->nodes) && scan_one_of(&text, ",") &&
                  scan_int(&text, 1, &wiring->core) && !*text;
-    return valid ? NULL : "the nodes and how many of them are core, such as 100,50, or dense";
+    return valid ? NULL
+                 : "the nodes and how many of them are core, such as 100,50; a file; or dense";
 }
 
 const char *read_wiring(const Option *option, const char *text) {

@@ -4,20 +4,29 @@
 
 #include "command.h"
 
-Reader read_flag;           /* bool */
-Reader read_text;           /* const char * */
-Reader read_count;          /* int, from 1 */
-Reader read_whole;          /* int, from 0 */
-Reader read_large_count;    /* int64_t, from 1 */
-Reader read_seed;           /* uint64_t */
-Reader read_positive;       /* double */
-Reader read_duration;       /* double, in seconds, from "90", "90s", "5m" or "1.5h" */
-Reader read_optional;       /* pith_optional, from 0 */
-Reader read_optional_whole; /* pith_optional */
-Reader read_holdout;        /* pith_holdout, from a fraction or a path */
-Reader read_size;           /* pith_model_options, from "N" or "HxW" */
-Reader read_graph;          /* pith_wiring_options, from "N,M" or "dense" */
-Reader read_wiring;         /* pith_wiring_options, from "CC,CP,PP" */
+enum { MOST_LISTED_NUMBERS = 100 };
+
+typedef struct {
+    double values[MOST_LISTED_NUMBERS];
+    int count;
+} NumberList;
+
+Reader read_flag;            /* bool */
+Reader read_text;            /* const char * */
+Reader read_count;           /* int, from 1 */
+Reader read_whole;           /* int, from 0 */
+Reader read_large_count;     /* int64_t, from 1 */
+Reader read_seed;            /* uint64_t */
+Reader read_positive;        /* double */
+Reader read_duration;        /* double, in seconds, from "90", "90s", "5m" or "1.5h" */
+Reader read_optional;        /* pith_optional, from 0 */
+Reader read_optional_signed; /* pith_optional */
+Reader read_shares;          /* NumberList, from "0.05,0.1" */
+Reader read_optional_whole;  /* pith_optional */
+Reader read_holdout;         /* pith_holdout, from a fraction or a path */
+Reader read_size;            /* pith_model_options, from "N" or "HxW" */
+Reader read_graph;           /* pith_wiring_options, from "N,M", "dense" or a file's name */
+Reader read_wiring;          /* pith_wiring_options, from "CC,CP,PP" */
 
 enum { MAX_NUMBERS = 32 };
 

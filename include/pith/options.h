@@ -44,6 +44,7 @@ typedef enum {
     PITH_GRAPH_DEFAULT,        /* what the model has; for training, the recipe's graph */
     PITH_GRAPH_DENSE,          /* the plain ViT */
     PITH_GRAPH_CORE_PERIPHERY, /* a graph drawn with `nodes` and `core` */
+    PITH_GRAPH_FILE,           /* the one in `file`; without a core of its own, the detected one */
 } pith_graph_kind;
 
 typedef enum {
@@ -66,6 +67,22 @@ typedef struct {
     double value;
 } pith_optional;
 
+/* Which of a graph's weights are edges. Give at most one. */
+typedef struct {
+    pith_optional density;   /* the heaviest positive ones, up to this share of all pairs */
+    pith_optional threshold; /* those above it */
+} pith_cut;
+
+/* What a table holds. GraphML and Matrix Market say so themselves. */
+typedef enum { PITH_FORMAT_BY_SHAPE, PITH_FORMAT_EDGES, PITH_FORMAT_MATRIX } pith_graph_format;
+
+typedef struct {
+    const char *path;
+    pith_graph_format format;
+    pith_cut cut;
+    const char *core; /* names such as "a,b" or "1-4,9", or a file of them; NULL: as stored */
+} pith_graph_file;
+
 /* As `speedup`: as much folding as suits the number of patches, which is the default of training.
  */
 #define PITH_USUAL_SPEEDUP (-1.0)
@@ -74,6 +91,7 @@ typedef struct {
 typedef struct {
     pith_graph_kind graph;
     int nodes, core;
+    pith_graph_file file;
     double p_cc, p_cp, p_pp; /* the probability of an edge in each block; all 0: 0.89, 0.53, 0.10 */
     bool exact_core;         /* keep only a draw whose planted core Borgatti-Everett recovers */
     bool trim_graph;         /* with more nodes than patches, keep those of highest degree */

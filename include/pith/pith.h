@@ -4,6 +4,8 @@
 
 #include "pith/bench.h"
 #include "pith/cluster.h"
+#include "pith/correlate.h"
+#include "pith/graph.h"
 #include "pith/hcore.h"
 #include "pith/hypercore.h"
 #include "pith/inspect.h"

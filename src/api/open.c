@@ -20,7 +20,7 @@ static pith_status open_with(Load *load, const pith_model_options *options,
         TRY(load(options->from, options->height, options->width, &runtime->monitor, model));
     else
         TRY(model_create(options->arch, options->height, options->width, runtime->seed, model));
-    return wiring_apply(model, &options->wiring, runtime->seed);
+    return wiring_apply(model, &options->wiring, runtime->seed, &runtime->monitor);
 }
 
 pith_status open_model(const pith_model_options *options, const pith_runtime *runtime,

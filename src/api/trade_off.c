@@ -10,7 +10,7 @@ static pith_status refold(pith_model *model, double speedup) {
     handle_forget_network(model);
     model->source.wiring.speedup = speedup;
     model->source.wiring.schedule = NULL;
-    return wiring_apply(&model->model, &(pith_wiring_options){.speedup = speedup}, 0);
+    return wiring_apply(&model->model, &(pith_wiring_options){.speedup = speedup}, 0, NULL);
 }
 
 /* On whatever pixels the model holds: no image takes longer than another. */

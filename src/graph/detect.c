@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "base/rank.h"
-#include "graph/sample.h"
+#include "base/random.h"
+#include "graph/measure.h"
 
 enum {
     LEAST_STARTS = 6,
@@ -114,12 +114,8 @@ static bool look_ahead(Search *search) {
 /* From an empty core, to the nodes of highest degree: as many as fit best. */
 static pith_status start_from_degrees(Arena *scratch, Search *search) {
     int nodes = search->graph->nodes, best_core = 0, *order;
-    float *degrees;
     TRY_NEW(scratch, order, nodes);
-    TRY_NEW(scratch, degrees, nodes);
-    for (int node = 0; node < nodes; node++)
-        degrees[node] = (float)graph_degree(search->graph, node);
-    rank_descending(degrees, nodes, order);
+    TRY(graph_rank_by_degree(search->graph, order));
     double best_fit = 0;
     for (int rank = 0; rank < nodes; rank++) {
         move(search, order[rank]);
@@ -173,32 +169,4 @@ pith_status graph_detect_core(Arena *arena, const Graph *graph, Between between,
     pith_status status = search_all_starts(&scratch, &search, seed, split);
     arena_free(&scratch);
     return status;
-}
-
-static pith_status fit_by_chance(const Graph *like, Between between, uint64_t seed, int trial,
-                                 double *fit) {
-    double density = (double)graph_edges(like) / fmax(block_pairs(like->nodes, 0).pp, 1);
-    Random random = random_stream(seed, "null graph", 0, (uint64_t)trial);
-    Arena scratch = {0};
-    Graph graph;
-    CoreSplit split = {0};
-    pith_status status =
-        graph_sample(&scratch, like->nodes, 0, (Blocks){.pp = density}, random, &graph);
-    if (status == PITH_OK)
-        status = graph_detect_core(&scratch, &graph, between, seed, &split);
-    arena_free(&scratch);
-    *fit = split.fit;
-    return status;
-}
-
-pith_status graph_core_p_value(const Graph *graph, Between between, double fit, int trials,
-                               uint64_t seed, double *p_value) {
-    int as_good = 0;
-    for (int trial = 0; trial < trials; trial++) {
-        double chance;
-        TRY(fit_by_chance(graph, between, seed, trial, &chance));
-        as_good += chance >= fit - 1e-12; /* equal fits may round differently */
-    }
-    *p_value = (as_good + 1.0) / (trials + 1.0);
-    return PITH_OK;
 }

@@ -24,9 +24,4 @@ typedef struct {
 pith_status graph_detect_core(Arena *arena, const Graph *graph, Between between, uint64_t seed,
                               CoreSplit *split);
 
-/* How often the same search reaches `fit` on `trials` Erdős-Rényi graphs of this size and density.
- * The graph itself counts as one more trial, so the least p-value is 1 / (trials + 1). */
-pith_status graph_core_p_value(const Graph *graph, Between between, double fit, int trials,
-                               uint64_t seed, double *p_value);
-
 #endif

@@ -1,10 +1,12 @@
 #include "graph/generate.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "base/numbers.h"
 #include "graph/detect.h"
 #include "graph/sample.h"
+#include "graph/significance.h"
 
 enum {
     TRIALS = 19, /* to beat all of them is to be significant at 5% */
@@ -37,18 +39,15 @@ static bool is_probability(double p) {
 static pith_status check_request(const CorePeriphery *wanted) {
     int nodes = wanted->nodes, core = wanted->core;
     Blocks p = {wanted->p_cc, wanted->p_cp, wanted->p_pp};
-    if (nodes < 1 || nodes > MAX_DRAWN_NODES)
-        return FAIL(PITH_BAD_OPTION, "--graph %d,%d: give 1 to %d nodes", nodes, core,
-                    MAX_DRAWN_NODES);
+    if (nodes < 1 || nodes > MAX_GRAPH_NODES)
+        return FAIL(PITH_BAD_OPTION, "%s: give 1 to %d nodes", wanted->asked, MAX_GRAPH_NODES);
     if (core < 1 || core > nodes)
-        return FAIL(PITH_BAD_OPTION,
-                    "--graph %d,%d: the core is a part of the nodes; give NODES,CORE with a core "
-                    "of 1 to %d",
-                    nodes, core, nodes);
+        return FAIL(PITH_BAD_OPTION, "%s: the core is a part of the nodes; give a core of 1 to %d",
+                    wanted->asked, nodes);
     if (!is_probability(p.cc) || !is_probability(p.cp) || !is_probability(p.pp))
         return FAIL(PITH_BAD_OPTION, "--wiring %g,%g,%g: give three probabilities from 0 to 1",
                     p.cc, p.cp, p.pp);
-    if (core < nodes && !descends(p, block_pairs(nodes, core)))
+    if (core < nodes && !wanted->unchecked && !descends(p, block_pairs(nodes, core)))
         return FAIL(PITH_BAD_OPTION,
                     "--wiring %g,%g,%g: a core is better joined than its periphery; give "
                     "CC,CP,PP in descending order",
@@ -79,7 +78,8 @@ static pith_status judge(Arena *scratch, const Graph *graph, bool exact_core, ui
         return PITH_OK;
     }
     double p_value;
-    TRY(graph_core_p_value(graph, BETWEEN_IGNORE, split.fit, TRIALS, seed, &p_value));
+    CoreTest test = {graph, BETWEEN_IGNORE, split.fit, NULL_SAME_EDGES, TRIALS, seed};
+    TRY(core_test_run(&test, NULL, &p_value));
     *verdict = p_value <= 0.05 ? KEPT : CHANCE_FIT;
     return PITH_OK;
 }
@@ -97,29 +97,43 @@ static pith_status try_draw(const CorePeriphery *wanted, Blocks probability, Ran
     return status;
 }
 
-pith_status graph_generate_core_periphery(Arena *arena, const CorePeriphery *wanted, uint64_t seed,
-                                          Graph *graph) {
-    TRY(check_request(wanted));
+static pith_status draw_until_kept(Arena *arena, const CorePeriphery *wanted, uint64_t seed,
+                                   Graph *graph) {
     int nodes = wanted->nodes, core = wanted->core;
     Blocks p = {core == nodes ? 1 : wanted->p_cc, wanted->p_cp, wanted->p_pp};
     Blocks pairs = block_pairs(nodes, core);
     double edges = p.cc * pairs.cc + p.cp * pairs.cp + p.pp * pairs.pp;
-    if (edges > MAX_DRAWN_EDGES)
+    if (edges > MAX_GRAPH_EDGES)
         return FAIL(PITH_BAD_OPTION,
-                    "--graph %d,%d: that is about %.0f edges, and the limit is %d; use fewer nodes",
-                    nodes, core, edges, MAX_DRAWN_EDGES);
+                    "%s: that is about %.0f edges, and the limit is %d; use fewer nodes",
+                    wanted->asked, edges, MAX_GRAPH_EDGES);
 
     int draws = (int)fmax(LEAST_DRAWS, fmin(MOST_DRAWS, DRAWS_TIMES_SIZE / (edges + 10 * nodes)));
     Verdict furthest = UNCONNECTED;
     for (int draw = 0; draw < draws; draw++) {
         Random random = random_stream(seed, "graph", 0, (uint64_t)draw);
         Verdict verdict = KEPT;
-        if (core < nodes)
+        if (core < nodes && !wanted->unchecked)
             TRY(try_draw(wanted, p, random, &verdict));
         if (verdict == KEPT)
             return graph_sample(arena, nodes, core, p, random, graph);
         furthest = MAX(furthest, verdict);
     }
-    return FAIL(PITH_BAD_OPTION, "--graph %d,%d: none of %d draws %s", nodes, core, draws,
+    return FAIL(PITH_BAD_OPTION, "%s: none of %d draws %s", wanted->asked, draws,
                 COMPLAINTS[furthest]);
+}
+
+pith_status graph_generate_core_periphery(Arena *arena, const CorePeriphery *wanted, uint64_t seed,
+                                          Graph *graph) {
+    CorePeriphery request = *wanted;
+    char asked[48];
+    snprintf(asked, sizeof asked, "--graph %d,%d", request.nodes, request.core);
+    request.asked = request.asked ? request.asked : asked;
+    if (request.p_cc == 0 && request.p_cp == 0 && request.p_pp == 0) {
+        request.p_cc = 0.89;
+        request.p_cp = 0.53;
+        request.p_pp = 0.10;
+    }
+    TRY(check_request(&request));
+    return draw_until_kept(arena, &request, seed, graph);
 }

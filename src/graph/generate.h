@@ -4,13 +4,12 @@
 
 #include "graph/graph.h"
 
-/* A request for more nodes, or for more edges on average, is refused. */
-enum { MAX_DRAWN_NODES = 100000, MAX_DRAWN_EDGES = 10000000 };
-
 typedef struct {
     int nodes, core;
-    double p_cc, p_cp, p_pp; /* the probability of an edge in each block */
+    double p_cc, p_cp, p_pp; /* the probability of an edge in each block; all 0: Table 1's */
     bool exact_core;         /* Borgatti-Everett must also recover the planted core */
+    bool unchecked;          /* keep the first draw */
+    const char *asked;       /* how messages name the request; NULL: "--graph NODES,CORE" */
 } CorePeriphery;
 
 /* Keeps the first draw that is connected, has I_cc > I_cp > I_pp in the blocks that have pairs,

@@ -16,6 +16,34 @@ Blocks graph_independent_probabilities(const Graph *graph) {
                     share(ends[2] / 2, pairs.pp)};
 }
 
+pith_status graph_deal_patches(const Graph *graph, int patches, int *sizes) {
+    Arena scratch = {0};
+    int *by_degree;
+    TRY_NEW(&scratch, by_degree, graph->nodes);
+    pith_status status = graph_rank_by_degree(graph, by_degree);
+    for (int rank = 0; rank < graph->nodes; rank++)
+        sizes[by_degree[rank]] = patches / graph->nodes + (rank < patches % graph->nodes);
+    arena_free(&scratch);
+    return status;
+}
+
+pith_status graph_connection_ratio(const Graph *graph, int patches, double *ratio) {
+    Arena scratch = {0};
+    int *sizes;
+    TRY_NEW(&scratch, sizes, graph->nodes);
+    pith_status status = graph_deal_patches(graph, patches, sizes);
+    double tokens = patches + 1.0, ones = 2 * tokens - 1;
+    for (int node = 0; node < graph->nodes; node++) {
+        int64_t keys = sizes[node];
+        for (int64_t at = graph->offsets[node]; at < graph->offsets[node + 1]; at++)
+            keys += sizes[graph->neighbours[at]];
+        ones += (double)(sizes[node] * keys);
+    }
+    *ratio = ones / tokens / tokens;
+    arena_free(&scratch);
+    return status;
+}
+
 static pith_status count_reachable(Arena *scratch, const Graph *graph, int *reached) {
     int *queue;
     bool *seen;

@@ -20,6 +20,13 @@ static inline Blocks block_pairs(double nodes, double core) {
  * NaN in a block without pairs. O(nodes + edges). */
 Blocks graph_independent_probabilities(const Graph *graph);
 
+/* How many of `patches` each node takes: P / n, and the P mod n nodes of highest degree one more.
+ */
+pith_status graph_deal_patches(const Graph *graph, int patches, int *sizes);
+
+/* The share of ones in the mask over these patches and a class token, which all see (Eq. 5). */
+pith_status graph_connection_ratio(const Graph *graph, int patches, double *ratio);
+
 /* Whether a path joins every two nodes. O(nodes + edges). */
 pith_status graph_connected(const Graph *graph, bool *connected);
 

@@ -1,6 +1,6 @@
 #include "model/mask.h"
 
-#include "base/rank.h"
+#include "graph/measure.h"
 #include "model/wiring.h"
 #include "ops/op.h"
 
@@ -34,18 +34,10 @@ const uint32_t *mask_of_block(const Model *model, const uint32_t *bits, int bloc
     return bits + words_through(model, block) - words_at(model, block);
 }
 
-/* Each node takes P / n patches, and the P mod n nodes of highest degree one more. */
 static pith_status deal_patches(Arena *arena, const Graph *graph, int patches, int *node_of_patch) {
-    float *degrees;
-    int *by_degree, *sizes;
-    TRY_NEW(arena, degrees, graph->nodes);
-    TRY_NEW(arena, by_degree, graph->nodes);
+    int *sizes;
     TRY_NEW(arena, sizes, graph->nodes);
-    for (int node = 0; node < graph->nodes; node++)
-        degrees[node] = (float)graph_degree(graph, node);
-    rank_descending(degrees, graph->nodes, by_degree);
-    for (int i = 0; i < graph->nodes; i++)
-        sizes[by_degree[i]] = patches / graph->nodes + (i < patches % graph->nodes);
+    TRY(graph_deal_patches(graph, patches, sizes));
     for (int node = 0; node < graph->nodes; node++)
         for (int i = 0; i < sizes[node]; i++)
             *node_of_patch++ = node;

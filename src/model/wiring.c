@@ -1,8 +1,11 @@
 #include "model/wiring.h"
 
+#include "base/monitor.h"
 #include "base/numbers.h"
 #include "base/random.h"
+#include "graph/cut.h"
 #include "graph/generate.h"
+#include "io/graph_file.h"
 
 /* The paper's best on mammograms is 30 nodes, a third of them core. With fewer patches it is drawn
  * smaller, down to where draws still pass the checks, and below that it is trimmed. */
@@ -23,17 +26,42 @@ static pith_status draw_graph(Model *model, const pith_wiring_options *options, 
                             options->p_cc,
                             options->p_cp,
                             options->p_pp,
-                            options->exact_core};
-    if (wanted.p_cc == 0 && wanted.p_cp == 0 && wanted.p_pp == 0) { /* the paper's Table 1 */
-        wanted.p_cc = 0.89;
-        wanted.p_cp = 0.53;
-        wanted.p_pp = 0.10;
-    }
+                            .exact_core = options->exact_core};
     if (named && wanted.nodes > patches && !options->trim_graph)
         return fail_too_many_nodes(wanted.nodes, patches);
     Graph drawn;
     TRY(graph_generate_core_periphery(&model->arena, &wanted, seed, &drawn));
     return graph_by_degree(&model->arena, &drawn, MIN(drawn.nodes, patches), &model->wiring.graph);
+}
+
+static pith_status read_graph(Arena *scratch, Model *model, const pith_graph_file *file,
+                              uint64_t seed, const pith_monitor *monitor) {
+    NamedGraph named;
+    TRY(graph_file_read(scratch, file, monitor, &named));
+    bool is_detected = !named.in_core;
+    TRY(named_graph_find_core(scratch, &named, seed));
+    Graph *graph = &model->wiring.graph;
+    TRY(named_graph_sort(&model->arena, &named, graph));
+    if (graph->core == 0)
+        return FAIL(PITH_BAD_INPUT, "%s: it has no core; name one with --core", file->path);
+    if (is_detected)
+        monitor_notice(monitor, "%s: Borgatti-Everett finds a core of %d among its %d nodes",
+                       file->path, graph->core, graph->nodes);
+    return PITH_OK;
+}
+
+static pith_status take_graph(Model *model, const pith_wiring_options *options, uint64_t seed,
+                              const pith_monitor *monitor) {
+    if (options->graph == PITH_GRAPH_CORE_PERIPHERY)
+        return draw_graph(model, options, seed);
+    if (options->graph != PITH_GRAPH_FILE)
+        return PITH_OK;
+    if (!options->file.path)
+        return FAIL(PITH_BAD_OPTION, "--graph: name the file");
+    Arena scratch = {0};
+    pith_status status = read_graph(&scratch, model, &options->file, seed, monitor);
+    arena_free(&scratch);
+    return status;
 }
 
 static pith_status fit_graph(Model *model, bool trim) {
@@ -69,21 +97,28 @@ static bool names_draw(const pith_wiring_options *options) {
     return options->p_cc != 0 || options->p_cp != 0 || options->p_pp != 0 || options->exact_core;
 }
 
-bool wiring_names_details(const pith_wiring_options *options) {
-    return names_use(options) || names_draw(options);
+static bool names_file(const pith_wiring_options *options) {
+    return cut_is_given(options->file.cut) || options->file.core || options->file.format;
 }
 
-static pith_status apply_graph(Model *model, const pith_wiring_options *options, uint64_t seed) {
+bool wiring_names_details(const pith_wiring_options *options) {
+    return names_use(options) || names_draw(options) || names_file(options);
+}
+
+static pith_status apply_graph(Model *model, const pith_wiring_options *options, uint64_t seed,
+                               const pith_monitor *monitor) {
     Wiring *wiring = &model->wiring;
     bool was_dense = !is_wired(model);
     if (options->graph == PITH_GRAPH_DENSE) {
         *wiring = (Wiring){0};
         return PITH_OK;
     }
-    if (options->graph == PITH_GRAPH_CORE_PERIPHERY)
-        TRY(draw_graph(model, options, seed));
-    else if (names_draw(options) || (was_dense && names_use(options)))
+    if (options->graph == PITH_GRAPH_FILE ? names_draw(options) : names_file(options))
+        return FAIL(PITH_BAD_OPTION, "--density, --threshold and --core go with --graph FILE, and "
+                                     "--wiring and --exact-core with --graph N,M");
+    if (!options->graph && (names_draw(options) || (was_dense && names_use(options))))
         return FAIL(PITH_BAD_OPTION, "the wiring options have no graph to apply to; add --graph");
+    TRY(take_graph(model, options, seed, monitor));
     if (!is_wired(model))
         return PITH_OK;
     TRY(fit_graph(model, options->trim_graph));
@@ -113,10 +148,11 @@ static pith_status refuse_wiring(const Model *model, const pith_wiring_options *
     return PITH_OK;
 }
 
-pith_status wiring_apply(Model *model, const pith_wiring_options *options, uint64_t seed) {
+pith_status wiring_apply(Model *model, const pith_wiring_options *options, uint64_t seed,
+                         const pith_monitor *monitor) {
     if (!has_patches(model))
         return refuse_wiring(model, options);
-    TRY(apply_graph(model, options, seed));
+    TRY(apply_graph(model, options, seed, monitor));
     TRY(folding_apply(model, options));
     if (is_folded(model) && is_wired(model) && !assigns_by(model, PITH_ASSIGN_ATTENTION))
         return FAIL(PITH_BAD_OPTION, "folding ranks each image's patches by attention; give "

@@ -6,7 +6,8 @@
 
 /* Rewires and folds the model as the options ask, and leaves what they do not name as it is. Nodes
  * and core of 0 mean the default graph, which always fits. */
-pith_status wiring_apply(Model *model, const pith_wiring_options *options, uint64_t seed);
+pith_status wiring_apply(Model *model, const pith_wiring_options *options, uint64_t seed,
+                         const pith_monitor *monitor);
 
 /* Whether any option says how to draw a graph, or how to use one. */
 bool wiring_names_details(const pith_wiring_options *options);

@@ -9,7 +9,8 @@
 static const char *const recipes[] = {"default", "paper", NULL};
 static const char *const augments[] = {"default", "none", "light", "crops", "gentle", NULL};
 static const char *const crops[] = {"default", "none", "foreground", NULL};
-static const char *const graphs[] = {"default", "dense", "core-periphery", NULL};
+static const char *const graphs[] = {"default", "dense", "core-periphery", "file", NULL};
+static const char *const formats[] = {"default", "edges", "matrix", NULL};
 static const char *const masks[] = {"default", "exclude", "multiply", NULL};
 static const char *const assigns[] = {"default", "shared", "gradient", "attention", NULL};
 
@@ -23,6 +24,11 @@ static const Field fields[] = {
     {"graph", FIELD_CHOICE, AT(model.wiring.graph), graphs},
     {"nodes", FIELD_INT, AT(model.wiring.nodes)},
     {"core", FIELD_INT, AT(model.wiring.core)},
+    {"graph-path", FIELD_TEXT, AT(model.wiring.file.path)},
+    {"format", FIELD_CHOICE, AT(model.wiring.file.format), formats},
+    {"density", FIELD_OPTIONAL, AT(model.wiring.file.cut.density)},
+    {"threshold", FIELD_OPTIONAL, AT(model.wiring.file.cut.threshold)},
+    {"core-nodes", FIELD_TEXT, AT(model.wiring.file.core)},
     {"p_cc", FIELD_REAL, AT(model.wiring.p_cc)},
     {"p_cp", FIELD_REAL, AT(model.wiring.p_cp)},
     {"p_pp", FIELD_REAL, AT(model.wiring.p_pp)},

@@ -5,6 +5,7 @@
 #include "graph/detect.h"
 #include "graph/generate.h"
 #include "graph/sample.h"
+#include "graph/significance.h"
 #include "support/check.h"
 
 /* Pearson's correlation from its definition. Bit i of `core` says that node i is in it. */
@@ -61,7 +62,8 @@ static void a_core_is_found_wherever_it_lies(void **state) {
     for (int node = 0; node < graph.nodes; node++)
         assert_int_equal(split.in_core[node], node >= 40);
     double p_value;
-    assert_ok(graph_core_p_value(&graph, BETWEEN_IGNORE, split.fit, 49, 1, &p_value));
+    CoreTest test = {&graph, BETWEEN_IGNORE, split.fit, NULL_SAME_EDGES, 49, 1};
+    assert_ok(core_test_run(&test, NULL, &p_value));
     assert_near(p_value, 0.02, 1e-15);
     arena_free(&arena);
 }
@@ -77,7 +79,8 @@ static void graphs_without_a_core_have_even_p_values(void **state) {
         Random random = random_stream(seed, "test", 0, 0);
         assert_ok(graph_sample(&arena, 24, 0, (Blocks){.pp = 0.3}, random, &graph));
         assert_ok(graph_detect_core(&arena, &graph, BETWEEN_IGNORE, seed, &split));
-        assert_ok(graph_core_p_value(&graph, BETWEEN_IGNORE, split.fit, 9, seed, &p_value));
+        CoreTest test = {&graph, BETWEEN_IGNORE, split.fit, NULL_SAME_EDGES, 9, seed};
+        assert_ok(core_test_run(&test, NULL, &p_value));
         sum += p_value;
         arena_free(&arena);
     }
@@ -85,7 +88,7 @@ static void graphs_without_a_core_have_even_p_values(void **state) {
 }
 
 static CorePeriphery usual(int nodes, int core) {
-    return (CorePeriphery){nodes, core, 0.89, 0.53, 0.10, false};
+    return (CorePeriphery){nodes, core, 0.89, 0.53, 0.10, .exact_core = false};
 }
 
 static void drawn_graphs_pass_their_checks(void **state) {
@@ -147,14 +150,14 @@ static void impossible_requests_name_the_option_and_the_reason(void **state) {
         {usual(10, 20), "--graph 10,20"},
         {usual(10, 0), "--graph 10,0"},
         {usual(-5, -5), "--graph -5,-5"},
-        {usual(2000000000, 5), "100000 nodes"},
+        {usual(2000000000, 5), "20000000 nodes"},
         {usual(50000, 25000), "edges"},
         {usual(3, 2), "beats chance"},
-        {{30, 10, 1.5, 0.5, 0.1, false}, "--wiring 1.5"},
-        {{30, 10, 0.9, NAN, 0.1, false}, "--wiring"},
-        {{30, 10, 0.1, 0.5, 0.9, false}, "descending"},
-        {{30, 10, 0.9, 0.001, 0, false}, "connected"},
-        {{30, 2, 0.52, 0.51, 0.5, true}, "--exact-core"},
+        {{30, 10, 1.5, 0.5, 0.1, .exact_core = false}, "--wiring 1.5"},
+        {{30, 10, 0.9, NAN, 0.1, .exact_core = false}, "--wiring"},
+        {{30, 10, 0.1, 0.5, 0.9, .exact_core = false}, "descending"},
+        {{30, 10, 0.9, 0.001, 0, .exact_core = false}, "connected"},
+        {{30, 2, 0.52, 0.51, 0.5, .exact_core = true}, "--exact-core"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         Arena arena = {0};

@@ -40,17 +40,17 @@ static void any_model_has_a_usual_speedup(void **state) {
 
 static void naming_a_graph_turns_folding_off(void **state) {
     Model model = vit_s_at(224);
-    assert_ok(wiring_apply(&model, &(pith_wiring_options){.speedup = 2}, 1));
-    assert_ok(wiring_apply(&model, &(pith_wiring_options){0}, 1));
+    assert_ok(wiring_apply(&model, &(pith_wiring_options){.speedup = 2}, 1, NULL));
+    assert_ok(wiring_apply(&model, &(pith_wiring_options){0}, 1, NULL));
     assert_true(is_folded(&model));
     pith_wiring_options options = {.graph = PITH_GRAPH_CORE_PERIPHERY};
-    assert_ok(wiring_apply(&model, &options, 1));
+    assert_ok(wiring_apply(&model, &options, 1, NULL));
     assert_false(is_folded(&model));
     options.speedup = 2;
-    assert_ok(wiring_apply(&model, &options, 1));
+    assert_ok(wiring_apply(&model, &options, 1, NULL));
     assert_true(is_folded(&model) && is_wired(&model));
     options.assign = PITH_ASSIGN_SHARED;
-    assert_fails(wiring_apply(&model, &options, 1), PITH_BAD_OPTION, "--assign attention");
+    assert_fails(wiring_apply(&model, &options, 1, NULL), PITH_BAD_OPTION, "--assign attention");
     model_free(&model);
 }
 
@@ -74,7 +74,7 @@ static void the_schedule_is_saved_and_follows_the_size(void **state) {
     Model model, loaded;
     tiny_model(1, &model);
     model.shape.pooling = POOLING_MEAN;
-    assert_ok(wiring_apply(&model, &folded, 1));
+    assert_ok(wiring_apply(&model, &folded, 1, NULL));
     assert_ok(model_save(&model, scratch_path("folded")));
     assert_ok(model_load(scratch_path("folded"), 0, 0, NULL, &loaded));
     assert_string_equal(folding_text(&model.arena, &loaded.folding), folded.schedule);

@@ -44,7 +44,7 @@ static void masks_are_symmetric_and_keep_the_class_token(void **state) {
     for (uint64_t seed = 0; seed < 20; seed++) {
         pith_wiring_options options = graph_of(20 + 2 * (int)seed, 8 + (int)seed);
         TokenMask mask;
-        assert_ok(wiring_apply(model, &options, seed));
+        assert_ok(wiring_apply(model, &options, seed, NULL));
         assert_ok(wiring_mask(&model->arena, model, &mask));
         assert_true(mask.connection_ratio > 0.2 && mask.connection_ratio < 0.8);
         for (int a = 0; a < TOKENS; a++) {
@@ -59,15 +59,16 @@ static void masks_are_symmetric_and_keep_the_class_token(void **state) {
 static void too_many_nodes_are_refused_or_trimmed(void **state) {
     Model *model = *state;
     pith_wiring_options options = graph_of(100, 30);
-    assert_fails(wiring_apply(model, &options, 0), PITH_BAD_OPTION, "--trim-graph");
+    assert_fails(wiring_apply(model, &options, 0, NULL), PITH_BAD_OPTION, "--trim-graph");
     options.trim_graph = true;
-    assert_ok(wiring_apply(model, &options, 0));
+    assert_ok(wiring_apply(model, &options, 0, NULL));
     assert_int_equal(model->wiring.graph.nodes, TINY_PATCHES);
 
     model->fit.height = model->fit.width = 8;
-    assert_fails(wiring_apply(model, &(pith_wiring_options){0}, 0), PITH_BAD_OPTION, "4 patches");
+    assert_fails(wiring_apply(model, &(pith_wiring_options){0}, 0, NULL), PITH_BAD_OPTION,
+                 "4 patches");
     options = graph_of(0, 0);
-    assert_ok(wiring_apply(model, &options, 0));
+    assert_ok(wiring_apply(model, &options, 0, NULL));
     assert_int_equal(model->wiring.graph.nodes, 4);
 }
 
@@ -78,7 +79,7 @@ static void the_default_graph_always_fits(void **state) {
     for (int patches = 1; patches <= 32; patches++)
         for (uint64_t seed = 0; seed < 8; seed++) {
             model->fit.width = patches * model->shape.patch;
-            assert_ok(wiring_apply(model, &options, seed));
+            assert_ok(wiring_apply(model, &options, seed, NULL));
             assert_int_equal(model->wiring.graph.nodes, patches < 30 ? patches : 30);
         }
 }
@@ -86,11 +87,11 @@ static void the_default_graph_always_fits(void **state) {
 static void options_that_cannot_hold_are_refused(void **state) {
     Model *model = *state;
     pith_wiring_options options = {.assign = PITH_ASSIGN_SHARED};
-    assert_fails(wiring_apply(model, &options, 0), PITH_BAD_OPTION, "--graph");
+    assert_fails(wiring_apply(model, &options, 0, NULL), PITH_BAD_OPTION, "--graph");
     options = graph_of(20, 10);
     options.assign = PITH_ASSIGN_ATTENTION;
     options.dense_blocks = (pith_optional){true, 0};
-    assert_fails(wiring_apply(model, &options, 0), PITH_BAD_OPTION,
+    assert_fails(wiring_apply(model, &options, 0, NULL), PITH_BAD_OPTION,
                  "--dense-blocks 0: give 1 to 3");
 }
 

@@ -21,7 +21,7 @@ void network_rig_open(NetworkRig *rig, bool fast, pith_wiring_options wiring, Po
                    : backend_open_reference(TYPE_F32, &rig->backend));
     tiny_model(1, &rig->model);
     rig->model.shape.pooling = pooling;
-    assert_ok(wiring_apply(&rig->model, &wiring, 1));
+    assert_ok(wiring_apply(&rig->model, &wiring, 1, NULL));
     NetworkOptions options = {batch, .trains = true, .explains = true, .smoothing = 0.1F};
     assert_ok(network_create(rig->backend, &rig->model, &options, &rig->network));
 }
