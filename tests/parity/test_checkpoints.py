@@ -8,6 +8,7 @@ import timm
 import torch
 import transformers
 from conftest import BUILD, pith_logits, run_pith
+from twin import Twin
 
 TOLERANCE = 1e-3
 
@@ -79,3 +80,36 @@ def test_timm_loads_a_dense_run(data, files, images, tmp_path):
     )
     model = timm.create_model(f"local-dir:{tmp_path}", pretrained=True)
     check("a dense run in timm", pith_logits(tmp_path, files), timm_logits(model, images))
+
+
+def test_a_timm_head_that_pools(data, files, images, tmp_path):
+    """As it is, fine-tuned and back in timm, and folded."""
+    name, start, run = (
+        "timm/vit_tiny_patch16_224.augreg_in21k_ft_in1k",
+        tmp_path / "a",
+        tmp_path / "b",
+    )
+    model = timm.create_model(f"hf-hub:{name}", pretrained=True)
+    model.global_pool, model.fc_norm, model.norm = "avg", model.norm, model.fc_norm
+    timm.models.save_for_hf(
+        model, start, model_args={"global_pool": "avg"}, safe_serialization=True
+    )
+    check("timm's avg", pith_logits(start, files), timm_logits(model, images))
+
+    train = ["train", data, "--from", start, "--epochs", 1, "--val", 0, "--out", run, "--overwrite"]
+    run_pith(*train, "--graph", "dense")
+    model = timm.create_model(f"local-dir:{run}", pretrained=True)
+    check("timm's avg, fine-tuned", pith_logits(run, files), timm_logits(model, images))
+
+    run_pith(*train, "--speedup", 2)
+    pixels = torch.tensor(np.array([image.resize((224, 224)) for image in images])).float()
+    check("timm's avg, folded", pith_logits(run, files), Twin(run)(pixels))
+
+
+@torch.no_grad()
+def test_dinov2s_classifier(files, images, tmp_path):
+    name = "facebook/dinov2-small"
+    model = transformers.AutoModelForImageClassification.from_pretrained(name, num_labels=5)
+    model.save_pretrained(tmp_path)
+    transformers.AutoImageProcessor.from_pretrained(name, backend="pil").save_pretrained(tmp_path)
+    check("its classifier", pith_logits(tmp_path, files), model(processed(name, images)).logits)

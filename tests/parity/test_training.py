@@ -1,4 +1,4 @@
-"""With a mask: the loss, every gradient and ten steps of AdamW, against a PyTorch twin."""
+"""With a mask or folded: the loss, every gradient and ten steps of AdamW, against PyTorch."""
 
 import subprocess
 
@@ -20,44 +20,22 @@ def relative(ours, theirs):
 
 
 @pytest.mark.parametrize(
-    ("checkpoint", "mask", "assign", "dense_blocks"),
+    ("checkpoint", "wiring", "steps"),
     [
-        (VIT_S, "exclude", "shared", 0),
-        (VIT_S, "multiply", "shared", 0),
-        (VIT_S, "exclude", "gradient", 0),
-        (VIT_S, "exclude", "attention", 3),
-        (DINOV2, "exclude", "attention", 3),
+        (VIT_S, "--graph 30,10 --assign shared --dense-blocks 0", 10),
+        (VIT_S, "--graph 30,10 --assign shared --dense-blocks 0 --mask multiply", 10),
+        (VIT_S, "--graph 30,10 --assign attention --dense-blocks 3", 10),
+        (DINOV2, "--graph 30,10 --assign attention --dense-blocks 3", 10),
+        (VIT_S, "--speedup 2", 10),
+        # Rounding soon swaps two patches in a ranking by gradient. From there PyTorch in fp32
+        # parts from PyTorch in fp64 as far as Pith does.
+        (VIT_S, "--graph 30,10 --assign gradient --dense-blocks 0", 2),
     ],
 )
-def test_steps(checkpoint, mask, assign, dense_blocks, data, images, tmp_path):
-    # Rounding soon swaps two patches in a ranking by gradient. From there PyTorch in fp32 parts
-    # from PyTorch in fp64 as far as Pith does, so that mode is followed for two steps.
-    steps = 2 if assign == "gradient" else 10
+def test_steps(checkpoint, wiring, steps, data, images, tmp_path):
     run, batch, out = tmp_path / "run", tmp_path / "batch.safetensors", tmp_path / "out.safetensors"
-    wiring = [
-        "--graph",
-        "30,10",
-        "--mask",
-        mask,
-        "--assign",
-        assign,
-        "--dense-blocks",
-        dense_blocks,
-    ]
-    run_pith(
-        "train",
-        data,
-        "--from",
-        checkpoint,
-        "--size",
-        SIZE,
-        "--head-only",
-        "--val",
-        0,
-        "--out",
-        run,
-        *wiring,
-    )
+    options = f"--from {checkpoint} --size {SIZE} --head-only --val 0 {wiring}"
+    run_pith("train", data, "--out", run, *options.split())
     pixels = torch.tensor(np.array([image.resize((SIZE, SIZE)) for image in images[:5]])).float()
     labels = torch.tensor([1, 0, 0, 1, 1])
     save_file({"pixels": pixels, "labels": labels.float()}, batch)
@@ -86,7 +64,7 @@ def test_steps(checkpoint, mask, assign, dense_blocks, data, images, tmp_path):
     )
     loss_error = np.abs(ours["losses"].numpy() - losses).max()
     print(
-        f"\n{checkpoint} {mask} {assign}: loss {losses[0]:.3f} to {losses[-1]:.3f}, off by "
+        f"\n{checkpoint} {wiring}: loss {losses[0]:.3f} to {losses[-1]:.3f}, off by "
         f"{loss_error:.1e}; worst gradient {gradients:.1e}; the weights' movement {moves:.1e}"
     )
     assert losses[-1] < losses[0]
