@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
-"""Test accuracy of the default CP-ViT, of `--graph dense`, and of PyTorch with the same recipe.
+"""Test accuracy of `pith train` with several sets of options, each against the first.
 
-    bench/accuracy.py flowers/ busi/ [--device cuda --jobs 4]
+    bench/accuracy.py flowers/ busi/ --device cuda --jobs 4
+    bench/accuracy.py busi/ --compare='--graph dense' --compare='--size 160' --compare=PyTorch
 
-For each seed, all three get the same split: 15% of the training images for validation and, if the
-data set has no test/, 20% for the test. Prints a table of means, and paired 95% intervals.
+`PyTorch` stands for the first run's settings in PyTorch, without a mask or folding. For each seed,
+all get the same split: unless the data set has its own, 20% of the images for the test and 15% of
+the rest for validation. Prints means and standard deviations, and paired 95% intervals.
 """
 
 import argparse
@@ -20,6 +22,7 @@ from pathlib import Path
 from scipy.stats import ttest_rel
 
 HERE = Path(__file__).parent
+USUAL = ["--graph dense", "", "--speedup 1", "PyTorch"]
 
 
 def lay_out_split(data: Path, seed: int, folder: Path) -> None:
@@ -46,13 +49,17 @@ def accuracy_of(*command: object) -> float:
 
 def run_seed(args: argparse.Namespace, data: Path, seed: int) -> list[float]:
     with tempfile.TemporaryDirectory() as name:
-        split, run = Path(name, "data"), Path(name, "run")
-        lay_out_split(data, seed, split)
-        train = [args.pith, "train", split, "--out", run, "--overwrite", "--json"]
-        train += ["--seed", seed, "--device", args.device, *args.options.split()]
-        peer = [sys.executable, HERE / "pytorch_recipe.py", split, run / "options.json"]
-        commands = (train, [*train, "--graph", "dense"], [*peer, args.device])
-        accuracies = [accuracy_of(*command) for command in commands]
+        split = data if (data / "val").is_dir() else Path(name, "data")
+        if split != data:
+            lay_out_split(data, seed, split)
+        train = [args.pith, "train", split, "--json", "--seed", seed, "--device", args.device]
+        peer = [sys.executable, HERE / "pytorch_recipe.py", split, Path(name, "0/options.json")]
+        accuracies = [
+            accuracy_of(*peer, args.device)
+            if options == "PyTorch"
+            else accuracy_of(*train, "--out", f"{name}/{i}", *f"{args.options} {options}".split())
+            for i, options in enumerate(args.compare)
+        ]
     print(data.name, seed, accuracies, file=sys.stderr)
     return accuracies
 
@@ -72,18 +79,21 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--jobs", type=int, default=1, help="seeds that run at once")
     parser.add_argument("--options", default="", help="more options for pith train")
+    parser.add_argument("--compare", action="append", help=f"default: {USUAL}")
     args = parser.parse_args()
+    args.compare = args.compare or USUAL
 
-    print("| Data | CP-ViT | Dense | PyTorch | CP-ViT less dense | Dense less PyTorch |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print("| Data | Options | Accuracy | Less the first |")
+    print("|---|---|--:|--:|")
     with ThreadPoolExecutor(args.jobs) as pool:
         seeds = range(1, args.seeds + 1)
         runs = [[pool.submit(run_seed, args, data, seed) for seed in seeds] for data in args.data]
         for data, futures in zip(args.data, runs, strict=True):
             columns = [list(column) for column in zip(*(f.result() for f in futures), strict=True)]
-            cells = [f"{statistics.mean(c):.1f} ± {statistics.stdev(c):.1f}" for c in columns]
-            cells += [difference(*columns[:2]), difference(*columns[1:])]
-            print(f"| {data.name} | {' | '.join(cells)} |", flush=True)
+            for options, column in zip(args.compare, columns, strict=True):
+                spread = f"{statistics.mean(column):.1f} ± {statistics.stdev(column):.1f}"
+                gain = "" if column is columns[0] else difference(column, columns[0])
+                print(f"| {data.name} | {options} | {spread} | {gain} |", flush=True)
 
 
 if __name__ == "__main__":
