@@ -7,6 +7,7 @@
 
 #include "console.h"
 #include "ranks.h"
+#include "text.h"
 
 enum { HELP_INDENT = 26 };
 
@@ -15,8 +16,7 @@ static bool is_named(const Option *option, const char *word) {
     return strlen(option->name) == length && strncmp(option->name, word, length) == 0;
 }
 
-/* NULL, after a complaint, if the command has no such option. */
-static const Option *find_option(const Command *command, const char *word) {
+const Option *command_find_option(const Command *command, const char *word) {
     char name[64];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
     Suggestion suggestion = {.typed = name};
@@ -37,7 +37,7 @@ static const Option *find_option(const Command *command, const char *word) {
 
 /* Reads the option at line.list[*at], and steps over its value if that is the next word. */
 static int read_option(const Command *command, Words line, int *at) {
-    const Option *option = find_option(command, line.list[*at]);
+    const Option *option = command_find_option(command, line.list[*at]);
     if (!option)
         return EXIT_USAGE;
     const char *equals = strchr(line.list[*at], '='), *text = equals ? equals + 1 : "";
@@ -95,6 +95,19 @@ int command_run(const Command *command, Words line) {
     int status = read_and_run(command, line, operands);
     free(operands);
     return status;
+}
+
+char *command_text(Words line) {
+    char *text = NULL;
+    size_t bytes;
+    FILE *stream = open_memstream(&text, &bytes);
+    if (!stream)
+        return NULL;
+    fputs("pith", stream);
+    for (int i = 0; i < line.count; i++)
+        print_shell_word(stream, line.list[i]);
+    fclose(stream);
+    return text;
 }
 
 static void print_option(const Option *option) {

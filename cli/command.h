@@ -44,13 +44,19 @@ typedef struct Command {
     const struct Command *const *members;
 } Command;
 
-extern const Command GRAPH, TRAIN, PREDICT, EVAL, EXPLAIN, INSPECT, BENCH, HCORE;
+extern const Command GRAPH, SWEEP, TRAIN, PREDICT, EVAL, EXPLAIN, INSPECT, BENCH, HCORE;
 
 /* Reads the options among `line`, whose first word is the command's name, and runs it. */
 int command_run(const Command *command, Words line);
 
 /* Runs the member that the first word of `line` names. */
 int family_run(const Command *family, Words line);
+
+/* NULL, after a complaint, if the command has no such option. */
+const Option *command_find_option(const Command *command, const char *word);
+
+/* The command as it could be typed again, for the caller to free; NULL when out of memory. */
+char *command_text(Words line);
 
 void command_help(const Command *command);
 

@@ -7,7 +7,7 @@
 #include "text.h"
 #include "values.h"
 
-enum { MOST_LISTED = 200 };
+enum { MOST_NAMED = 200 };
 
 static pith_detect_options options;
 static bool continuous;
@@ -105,13 +105,13 @@ static void print_nodes(const pith_graph_info *info, const Findings *findings) {
 
 static void print_core(const pith_graph_info *info) {
     fputs(info->core ? "Core      " : "Core      none: no split fits better than 0", stdout);
-    for (int node = 0, listed = 0; node < info->nodes && listed < MOST_LISTED; node++) {
+    for (int node = 0, listed = 0; node < info->nodes && listed < MOST_NAMED; node++) {
         if (info->in_core[node]) {
             fputs(listed++ ? ", " : "", stdout);
             print_text(stdout, info->names[node]);
         }
     }
-    puts(info->core > MOST_LISTED ? ", ... (--json lists all)" : "");
+    puts(info->core > MOST_NAMED ? ", ... (--json lists all)" : "");
 }
 
 static void print_for_people(const pith_graph *graph, const Findings *findings) {

@@ -10,8 +10,8 @@ static const Command PITH = {
     .summary = "Fine-tune, run and explain core-periphery vision transformers",
     .examples = "  pith train photos/ --out run\n"
                 "  pith predict run new.jpg\n",
-    .members = (const Command *const[]){&TRAIN, &PREDICT, &EVAL, &EXPLAIN, &INSPECT, &HCORE, &BENCH,
-                                        &GRAPH, NULL},
+    .members = (const Command *const[]){&TRAIN, &SWEEP, &PREDICT, &EVAL, &EXPLAIN, &INSPECT, &HCORE,
+                                        &BENCH, &GRAPH, NULL},
 };
 
 static int run(Words line) {

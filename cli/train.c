@@ -11,27 +11,29 @@
 #include "text.h"
 #include "values.h"
 
-static pith_train_options train = {.out = "run"};
+pith_train_options training = {.out = "run"};
 
 static const Option RUN[] = {
-    {"--out", "DIR", read_text, &train.out, "the model folder to write (default run)"},
-    {"--resume", NULL, read_flag, &train.resume, "continue the run in DIR, with its own settings"},
-    {"--overwrite", NULL, read_flag, &train.overwrite, "replace the run in DIR"},
-    {"--time-limit", "TIME", read_duration, &train.time_limit,
+    {"--out", "DIR", read_text, &training.out, "the model folder to write (default run)"},
+    {"--resume", NULL, read_flag, &training.resume,
+     "continue the run in DIR, with its own settings"},
+    {"--overwrite", NULL, read_flag, &training.overwrite, "replace the run in DIR"},
+    {"--time-limit", "TIME", read_duration, &training.time_limit,
      "stop, ready to resume, after a time such as 90s, 5m or 2h"},
-    {"--cv", "K", read_count, &train.folds, "first cross-validate over K folds, split by patient"},
-    {"--patience", "N", read_whole, &train.patience, "stop after N epochs without a better one"},
+    {"--cv", "K", read_count, &training.folds,
+     "first cross-validate over K folds, split by patient"},
     {0},
 };
 
 static const Option DATA[] = {
-    {"--val", "FRACTION|PATH", read_holdout, &train.val,
+    {"--val", "FRACTION|PATH", read_holdout, &training.val,
      "validation images (default: val/, or a part of the rest)"},
-    {"--test", "FRACTION|PATH", read_holdout, &train.test, "test images (default: test/, or none)"},
-    {"--limit", "N", read_large_count, &train.limit, "use at most N images of each split"},
-    {"--augment", "none|light|crops|gentle", read_choice, &train.augment,
+    {"--test", "FRACTION|PATH", read_holdout, &training.test,
+     "test images (default: test/, or none)"},
+    {"--limit", "N", read_large_count, &training.limit, "use at most N images of each split"},
+    {"--augment", "none|light|crops|gentle", read_choice, &training.augment,
      "a light crop (default); ImageNet's; or 90% and a mirror"},
-    {"--crop", "none|foreground", read_choice, &train.crop,
+    {"--crop", "none|foreground", read_choice, &training.crop,
      "cut the empty ground off scans, in prediction too"},
     {0},
 };
@@ -39,7 +41,7 @@ static const Option DATA[] = {
 const OptionGroup DATA_OPTIONS = {"Data", DATA};
 
 pith_train_options training_options(const char *data) {
-    pith_train_options options = train;
+    pith_train_options options = training;
     options.data = data;
     options.model = shared.model;
     options.reading = shared.reading;
@@ -51,22 +53,27 @@ pith_train_options training_options(const char *data) {
 }
 
 static const Option RECIPE[] = {
-    {"--recipe", "default|paper|poster", read_choice_from_0, &train.recipe,
+    {"--recipe", "default|paper|poster", read_choice_from_0, &training.recipe,
      "ours, or every setting as CP-ViT or Hcore-Init was published"},
-    {"--epochs", "N", read_count, &train.epochs,
+    {"--epochs", "N", read_count, &training.epochs,
      "passes over the images (default 5, or 2 if the task is easy)"},
-    {"--optimiser", "adamw|sgd", read_choice, &train.optimiser, "SGD has a momentum of 0.9"},
-    {"--lr", "RATE", read_positive, &train.learning_rate, "the learning rate at its peak"},
-    {"--warmup", "EPOCHS", read_optional, &train.warmup_epochs, "the time to reach that peak"},
-    {"--weight-decay", "X", read_optional, &train.weight_decay, "of the matrices and filters"},
-    {"--label-smoothing", "X", read_optional, &train.label_smoothing,
+    {"--patience", "N", read_whole, &training.patience, "stop after N epochs without a better one"},
+    {"--optimiser", "adamw|sgd", read_choice, &training.optimiser, "SGD has a momentum of 0.9"},
+    {"--lr", "RATE", read_positive, &training.learning_rate, "the learning rate at its peak"},
+    {"--warmup", "EPOCHS", read_optional, &training.warmup_epochs, "the time to reach that peak"},
+    {"--weight-decay", "X", read_optional, &training.weight_decay, "of the matrices and filters"},
+    {"--label-smoothing", "X", read_optional, &training.label_smoothing,
      "the share of each label that is spread over all classes"},
-    {"--layer-decay", "X", read_optional, &train.layer_decay,
+    {"--layer-decay", "X", read_optional, &training.layer_decay,
      "each block's rate, as a share of the next one's"},
-    {"--clip", "NORM", read_optional, &train.clip, "the gradient's largest norm; 0 for no limit"},
-    {"--head-only", NULL, read_flag, &train.head_only, "fit the head on frozen features, and stop"},
+    {"--clip", "NORM", read_optional, &training.clip,
+     "the gradient's largest norm; 0 for no limit"},
+    {"--head-only", NULL, read_flag, &training.head_only,
+     "fit the head on frozen features, and stop"},
     {0},
 };
+
+const OptionGroup RECIPE_OPTIONS = {"Recipe (it sets whatever is not given)", RECIPE};
 
 static int current_fold; /* 0: the model itself */
 static bool headed;
@@ -139,7 +146,7 @@ static json_t *accuracy_json(const pith_scores *scores) {
 }
 
 static json_t *result_json(const pith_train_result *result) {
-    json_t *line = with_field(json_object(), "model", text_json(train.out));
+    json_t *line = with_field(json_object(), "model", text_json(training.out));
     line = with_field(line, "val_accuracy", accuracy_json(&result->val));
     const pith_scores *test = result->test.images > 0 ? &result->test : &result->cv;
     line = with_field(line, "test_accuracy", accuracy_json(test));
@@ -189,9 +196,10 @@ static void print_result(const pith_train_result *result) {
     printf(". Connection ratio %.1f%%.\n\n", 100 * result->connection_ratio);
     print_scores(result);
     fputs("\nReport:  ", stdout);
-    print_text(stdout, train.out);
-    printf("%sreport.html\nNext:    pith predict", strrchr(train.out, '\0')[-1] == '/' ? "" : "/");
-    print_shell_word(stdout, train.out);
+    print_text(stdout, training.out);
+    printf("%sreport.html\nNext:    pith predict",
+           strrchr(training.out, '\0')[-1] == '/' ? "" : "/");
+    print_shell_word(stdout, training.out);
     puts(" IMAGE...");
     result_end();
 }
@@ -206,28 +214,14 @@ static void print_how_to_resume(const char *why, Words line) {
     fputc('\n', stderr);
 }
 
-/* The command as it could be typed again; NULL when out of memory. */
-static char *command_text(Words line) {
-    char *text = NULL;
-    size_t bytes;
-    FILE *stream = open_memstream(&text, &bytes);
-    if (!stream)
-        return NULL;
-    fputs("pith", stream);
-    for (int i = 0; i < line.count; i++)
-        print_shell_word(stream, line.list[i]);
-    fclose(stream);
-    return text;
-}
-
 static int run(Words operands, Words line) {
     char *command = command_text(line);
-    train = training_options(operands.list[0]);
-    train.command = command;
-    train.on_epoch = on_epoch;
-    train.on_fold = on_fold;
+    training = training_options(operands.list[0]);
+    training.command = command;
+    training.on_epoch = on_epoch;
+    training.on_fold = on_fold;
     pith_train_result result;
-    pith_status status = pith_train(&train, &shared.runtime, &result);
+    pith_status status = pith_train(&training, &shared.runtime, &result);
     free(command);
     if (status == PITH_CANCELLED) {
         print_how_to_resume("pith: interrupted", line);
@@ -264,9 +258,8 @@ const Command TRAIN = {
                 "  pith train cifar-10/ --arch lenet --recipe poster --init hcore\n"
                 "  pith train scans/ --resume\n",
     .groups = {&(const OptionGroup){"Run", RUN}, &DATA_OPTIONS, &READING_OPTIONS, &SCORING_OPTIONS,
-               &CHECK_OPTIONS, &SOURCE_OPTIONS,
-               &(const OptionGroup){"Recipe (it sets whatever is not given)", RECIPE},
-               &INIT_OPTIONS, &REDRAW_OPTIONS, &WIRING_OPTIONS, &GENERAL_OPTIONS},
+               &CHECK_OPTIONS, &SOURCE_OPTIONS, &RECIPE_OPTIONS, &INIT_OPTIONS, &REDRAW_OPTIONS,
+               &WIRING_OPTIONS, &GENERAL_OPTIONS},
     .spreads = true,
     .run = run,
 };

@@ -54,6 +54,21 @@ const char *read_text(const Option *option, const char *text) {
     return NULL;
 }
 
+const char *read_texts(const Option *option, const char *text) {
+    TextList *list = option->target;
+    if (list->count == MOST_LISTED)
+        return "this option at most 100 times";
+    list->items[list->count++] = text;
+    return NULL;
+}
+
+const char *read_shard(const Option *option, const char *text) {
+    pith_sweep_options *sweep = option->target;
+    bool valid = scan_int(&text, 0, &sweep->shard) && scan_one_of(&text, "/") &&
+                 scan_int(&text, 1, &sweep->shards) && !*text && sweep->shard < sweep->shards;
+    return valid ? NULL : "I/N with I from 0 to N - 1, such as 0/4";
+}
+
 const char *read_count(const Option *option, const char *text) {
     bool valid = scan_int(&text, 1, option->target) && !*text;
     return valid ? NULL : "a whole number from 1 to 2147483647";
@@ -120,7 +135,7 @@ const char *read_shares(const Option *option, const char *text) {
     do {
         double *share = &list->values[list->count++];
         valid = scan_real(&text, share) && *share > 0 && *share <= 1;
-    } while (valid && list->count < MOST_LISTED_NUMBERS && scan_one_of(&text, ","));
+    } while (valid && list->count < MOST_LISTED && scan_one_of(&text, ","));
     return valid && !*text ? NULL : "up to 100 shares above 0 and at most 1, such as 0.05,0.1,0.2";
 }
 

@@ -4,15 +4,22 @@
 
 #include "command.h"
 
-enum { MOST_LISTED_NUMBERS = 100 };
+enum { MOST_LISTED = 100 };
 
 typedef struct {
-    double values[MOST_LISTED_NUMBERS];
+    double values[MOST_LISTED];
     int count;
 } NumberList;
 
+typedef struct {
+    const char *items[MOST_LISTED];
+    int count;
+} TextList;
+
 Reader read_flag;            /* bool */
 Reader read_text;            /* const char * */
+Reader read_texts;           /* TextList, which each use of the option adds to */
+Reader read_shard;           /* pith_sweep_options, from "I/N" */
 Reader read_count;           /* int, from 1 */
 Reader read_whole;           /* int, from 0 */
 Reader read_large_count;     /* int64_t, from 1 */

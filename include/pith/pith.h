@@ -12,6 +12,7 @@
 #include "pith/model.h"
 #include "pith/options.h"
 #include "pith/status.h"
+#include "pith/sweep.h"
 #include "pith/train.h"
 
 #endif

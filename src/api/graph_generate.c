@@ -119,6 +119,7 @@ static pith_status survey_one(Arena *scratch, const Survey *survey, int index) {
     Graph graph;
     TRY(draw(scratch, &options, seed, &graph));
     if (options.core == nodes) {
+        graph.core = nodes / 2; /* so that every block has pairs */
         int at = survey->counts[PITH_GENERATE_COMPLETE] + index % survey->samples;
         return measure_grouped_graph(&graph, 0, &survey->measures[PITH_GENERATE_COMPLETE][at]);
     }

@@ -16,12 +16,21 @@
 /* Decoding costs a CPU's step little, and memory matters; a GPU would wait for it. */
 static const size_t cpu_cache_bytes = (size_t)24 << 20, gpu_cache_bytes = (size_t)4 << 30;
 
-static pith_status choose_settings(Run *run) {
-    pith_train_options *options = &run->settings.options;
+bool is_own_model(const char *from) {
+    return from && folder_holds(from, SETTINGS_FILE);
+}
+
+static pith_status check_paths(const pith_train_options *options) {
     if (!options->data || !options->out)
         return FAIL(PITH_BAD_OPTION, "a run needs its data and a folder to write to");
     if (access(options->data, R_OK) != 0) /* before a download that would be in vain */
         return fail_errno(options->data, "open");
+    return PITH_OK;
+}
+
+static pith_status choose_settings(Run *run) {
+    pith_train_options *options = &run->settings.options;
+    TRY(check_paths(options));
     TRY(run_folder_claim(options, run->runtime.cluster, &run->folder));
     if (run->folder.has_settings)
         TRY(settings_resume(&run->arena, run->folder.path, &run->settings));
@@ -31,17 +40,14 @@ static pith_status choose_settings(Run *run) {
         monitor_notice(&run->runtime.monitor, "%s: the earlier run stays until this one ends",
                        options->out);
     run->runtime.seed = run->settings.seed;
-    Path earlier;
-    TRY(path_format(&earlier, "%s/" SETTINGS_FILE, options->model.from ? options->model.from : ""));
-    return recipe_choose_model(options, options->model.from && is_file(earlier.text));
+    return PITH_OK;
 }
 
 /* A run that has saved a model needs no checkpoint to go on: its state has the weights. */
 static pith_status open_network_to_train(Run *run) {
     pith_train_options *options = &run->settings.options;
-    Path config;
-    TRY(path_format(&config, "%s/" CONFIG_FILE, run->folder.path));
-    run->is_new = !run->folder.has_state || !is_file(config.text);
+    TRY(recipe_choose_model(options, is_own_model(options->model.from)));
+    run->is_new = !run->folder.has_state || !folder_holds(run->folder.path, CONFIG_FILE);
     if (run->is_new)
         TRY(open_model(&options->model, &run->runtime, &run->model));
     else
@@ -53,6 +59,12 @@ static pith_status open_network_to_train(Run *run) {
 pith_status run_open(const pith_train_options *options, const pith_runtime *runtime, Run *run) {
     *run = (Run){{*options, runtime->seed}, *runtime, .began = seconds_now()};
     TRY(choose_settings(run));
+    return open_network_to_train(run);
+}
+
+pith_status run_preview(const pith_train_options *options, const pith_runtime *runtime, Run *run) {
+    *run = (Run){.settings = {*options, runtime->seed}, .runtime = *runtime};
+    TRY(check_paths(options));
     return open_network_to_train(run);
 }
 

@@ -21,6 +21,12 @@ typedef struct {
 /* Claims the folder, settles the settings and loads the model. Close it after a failure too. */
 pith_status run_open(const pith_train_options *options, const pith_runtime *runtime, Run *run);
 
+/* The same without the folder, to learn what a run would do. It cannot be prepared. */
+pith_status run_preview(const pith_train_options *options, const pith_runtime *runtime, Run *run);
+
+/* Whether Pith trained the model in this folder, or began to. `from` may be NULL. */
+bool is_own_model(const char *from);
+
 /* Opens the data set that the settings name. */
 pith_status run_open_data(const Run *run, const Backend *backend, Dataset *dataset);
 

@@ -1,5 +1,7 @@
 #include "api/run_scores.h"
 
+#include <stdlib.h>
+
 #include "api/run_report.h"
 #include "base/numbers.h"
 #include "base/threads.h"
@@ -135,9 +137,33 @@ static pith_status score_and_write(Scoring *job, pith_train_result *result) {
     return run_report_write(run, job->dataset, &findings[0], &job->truth, result);
 }
 
-pith_status run_scores_write(const Run *run, const Dataset *dataset, pith_train_result *result) {
+static pith_status run_scores_write(const Run *run, const Dataset *dataset,
+                                    pith_train_result *result) {
     Scoring job = {run, .dataset = dataset};
     return end(&job, score_and_write(&job, result));
+}
+
+static pith_status copy_class_names(const Model *model, pith_train_result *result) {
+    result->class_names = calloc((size_t)model->classes + 1, sizeof *result->class_names);
+    for (int i = 0; i < model->classes; i++)
+        if (!result->class_names || !(result->class_names[i] = strdup(model->class_names[i])))
+            return FAIL(PITH_NO_MEMORY, "out of memory");
+    return PITH_OK;
+}
+
+pith_status run_finish(Run *run, const Dataset *dataset, pith_train_result *result) {
+    const RunState *state = &run->trainer.state;
+    const pith_epoch *best = trainer_best(&run->trainer);
+    result->epochs = MAX(state->epoch - 1, 0);
+    result->best_epoch = best ? best->epoch : state->epoch;
+    result->finished = state->finished;
+    result->has_model = true;
+    TRY(copy_class_names(&run->model, result));
+    network_free(&run->trainer.network);
+    model_free(&run->model);
+    TRY(folder_lock_check(&run->folder.lock));
+    TRY(run_scores_write(run, dataset, result));
+    return run_folder_publish(&run->folder);
 }
 
 const pith_scores *pith_train_scores(const pith_train_result *result) {

@@ -7,7 +7,8 @@
 /* Fails now, not after the training, if the scoring or the truth does not suit the data. */
 pith_status run_scores_check(const Run *run, const Dataset *dataset);
 
-/* Sets the result's scores, and writes the report, predictions.csv and metrics.csv. */
-pith_status run_scores_write(const Run *run, const Dataset *dataset, pith_train_result *result);
+/* Frees the trainer's network and the model, fills in the result, and writes the report,
+ * predictions.csv and metrics.csv. */
+pith_status run_finish(Run *run, const Dataset *dataset, pith_train_result *result);
 
 #endif

@@ -14,30 +14,6 @@ typedef struct {
     Dataset dataset;
 } Job;
 
-static pith_status copy_class_names(const Model *model, pith_train_result *result) {
-    result->class_names = calloc((size_t)model->classes + 1, sizeof *result->class_names);
-    for (int i = 0; i < model->classes; i++)
-        if (!result->class_names || !(result->class_names[i] = strdup(model->class_names[i])))
-            return FAIL(PITH_NO_MEMORY, "out of memory");
-    return PITH_OK;
-}
-
-static pith_status score_and_report(Job *job, pith_train_result *result) {
-    Run *run = &job->run;
-    const RunState *state = &run->trainer.state;
-    const pith_epoch *best = trainer_best(&run->trainer);
-    result->epochs = MAX(state->epoch - 1, 0);
-    result->best_epoch = best ? best->epoch : state->epoch;
-    result->finished = state->finished;
-    result->has_model = true;
-    TRY(copy_class_names(&run->model, result));
-    network_free(&run->trainer.network);
-    model_free(&run->model);
-    TRY(folder_lock_check(&run->folder.lock));
-    TRY(run_scores_write(run, &job->dataset, result));
-    return run_folder_publish(&run->folder);
-}
-
 static pith_status train(Job *job, const pith_train_options *options, const pith_runtime *runtime,
                          pith_train_result *result) {
     TRY(open_device(runtime, &job->backend));
@@ -51,7 +27,8 @@ static pith_status train(Job *job, const pith_train_options *options, const pith
     if (!goes_on)
         return PITH_OK;
     TRY(trainer_run(&job->run.trainer));
-    return cluster_rank(runtime->cluster) == 0 ? score_and_report(job, result) : PITH_OK;
+    return cluster_rank(runtime->cluster) == 0 ? run_finish(&job->run, &job->dataset, result)
+                                               : PITH_OK;
 }
 
 pith_status pith_train(const pith_train_options *options, const pith_runtime *runtime,

@@ -12,6 +12,7 @@
 
 enum {
     LEAST_STARTS = 6,
+    QUICK_SHARE = 6,          /* of the starts, one in so many */
     STARTS_TIMES_NODES = 600, /* small graphs are more rugged, and cheap to search again */
     LOOK_AHEAD = 12,          /* how many moves may lose ground on the way to a better split */
 };
@@ -137,14 +138,14 @@ static void start_at_random(Search *search, Random random) {
             move(search, node);
 }
 
-static pith_status search_all_starts(Arena *scratch, Search *search, uint64_t seed,
+static pith_status search_all_starts(Arena *scratch, Search *search, int starts, uint64_t seed,
                                      CoreSplit *best) {
     int nodes = search->graph->nodes;
     TRY_NEW(scratch, search->in_core, nodes);
     TRY_NEW(scratch, search->core_neighbours, nodes);
     TRY_NEW(scratch, search->locked, nodes);
     TRY(start_from_degrees(scratch, search));
-    for (int start = 0; start < LEAST_STARTS + STARTS_TIMES_NODES / MAX(nodes, 10); start++) {
+    for (int start = 0; start < starts; start++) {
         if (start > 0)
             start_at_random(search, random_stream(seed, "core search", 0, (uint64_t)start));
         do
@@ -160,13 +161,27 @@ static pith_status search_all_starts(Arena *scratch, Search *search, uint64_t se
     return PITH_OK;
 }
 
-pith_status graph_detect_core(Arena *arena, const Graph *graph, Between between, uint64_t seed,
-                              CoreSplit *split) {
+static int usual_starts(const Graph *graph) {
+    return LEAST_STARTS + STARTS_TIMES_NODES / MAX(graph->nodes, 10);
+}
+
+static pith_status detect(Arena *arena, const Graph *graph, Between between, int starts,
+                          uint64_t seed, CoreSplit *split) {
     *split = (CoreSplit){0};
     TRY_NEW(arena, split->in_core, graph->nodes);
     Search search = {graph, between, .counts.periphery_edges = graph_edges(graph)};
     Arena scratch = {0};
-    pith_status status = search_all_starts(&scratch, &search, seed, split);
+    pith_status status = search_all_starts(&scratch, &search, starts, seed, split);
     arena_free(&scratch);
     return status;
+}
+
+pith_status graph_detect_core(Arena *arena, const Graph *graph, Between between, uint64_t seed,
+                              CoreSplit *split) {
+    return detect(arena, graph, between, usual_starts(graph), seed, split);
+}
+
+pith_status graph_detect_core_quickly(Arena *arena, const Graph *graph, Between between,
+                                      uint64_t seed, CoreSplit *split) {
+    return detect(arena, graph, between, usual_starts(graph) / QUICK_SHARE, seed, split);
 }

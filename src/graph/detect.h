@@ -24,4 +24,8 @@ typedef struct {
 pith_status graph_detect_core(Arena *arena, const Graph *graph, Between between, uint64_t seed,
                               CoreSplit *split);
 
+/* The same from a sixth of the starts. */
+pith_status graph_detect_core_quickly(Arena *arena, const Graph *graph, Between between,
+                                      uint64_t seed, CoreSplit *split);
+
 #endif

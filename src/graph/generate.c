@@ -72,13 +72,16 @@ static pith_status judge(Arena *scratch, const Graph *graph, bool exact_core, ui
         return PITH_OK;
     }
     CoreSplit split;
-    TRY(graph_detect_core(scratch, graph, BETWEEN_IGNORE, seed, &split));
+    if (exact_core)
+        TRY(graph_detect_core(scratch, graph, BETWEEN_IGNORE, seed, &split));
     if (exact_core && !is_planted_core(graph, &split)) {
         *verdict = CORE_MISSED;
         return PITH_OK;
     }
     double p_value;
-    CoreTest test = {graph, BETWEEN_IGNORE, split.fit, NULL_SAME_EDGES, TRIALS, seed};
+    TRY(graph_detect_core_quickly(scratch, graph, BETWEEN_IGNORE, seed, &split));
+    CoreTest test = {graph,  BETWEEN_IGNORE, split.fit,    NULL_SAME_EDGES,
+                     TRIALS, seed,           .quick = true};
     TRY(core_test_run(&test, NULL, &p_value));
     *verdict = p_value <= 0.05 ? KEPT : CHANCE_FIT;
     return PITH_OK;

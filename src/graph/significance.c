@@ -29,7 +29,8 @@ static pith_status run_trial(void *context, int index) {
             ? graph_sample_same_degrees(&scratch, like, random, &graph)
             : graph_sample_edges(&scratch, like->nodes, graph_edges(like), random, &graph);
     if (status == PITH_OK)
-        status = graph_detect_core(&scratch, &graph, test->between, test->seed, &split);
+        status = (test->quick ? graph_detect_core_quickly : graph_detect_core)(
+            &scratch, &graph, test->between, test->seed, &split);
     arena_free(&scratch);
     trials->as_good += split.fit >= test->fit - 1e-12; /* equal fits may round differently */
     return status;

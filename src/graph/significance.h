@@ -17,6 +17,7 @@ typedef struct {
     NullModel null;
     int trials;
     uint64_t seed;
+    bool quick; /* the fit is graph_detect_core_quickly's, and so those of the trials are */
 } CoreTest;
 
 /* How often the same search reaches `fit` on graphs of the null model. The graph itself counts as

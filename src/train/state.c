@@ -3,13 +3,12 @@
 #include <stdlib.h>
 
 #include "io/safetensors.h"
-#include "train/fields.h"
 
 #define FORMAT_VERSION "1"
 
 #define EPOCH(member, type)                                                                        \
     { #member, type, .offset = offsetof(pith_epoch, member) }
-static const Field epoch_fields[] = {
+const Field EPOCH_FIELDS[] = {
     EPOCH(epoch, FIELD_INT),
     EPOCH(loss, FIELD_REAL),
     EPOCH(val_accuracy, FIELD_REAL),
@@ -38,7 +37,7 @@ static const Field state_fields[] = {
 static json_t *state_to_json(const RunState *state, int patches) {
     json_t *history = json_array(), *order = json_array();
     for (int i = 0; i < state->history_count; i++)
-        history = json_push(history, fields_to_json(epoch_fields, &state->history[i]));
+        history = json_push(history, fields_to_json(EPOCH_FIELDS, &state->history[i]));
     for (int i = 0; state->order && i < patches; i++)
         order = json_push(order, json_integer(state->order[i]));
     return json_pack("{so so so}", "position", fields_to_json(state_fields, state), "history",
@@ -115,7 +114,7 @@ static pith_status read_record(Safetensors *file, const json_t *record, int patc
         (state->epoch == state->history_room && !state->finished))
         return fail_damaged(file->path);
     for (; (size_t)state->history_count < json_array_size(history); state->history_count++)
-        TRY(fields_from_json(&file->arena, epoch_fields,
+        TRY(fields_from_json(&file->arena, EPOCH_FIELDS,
                              json_array_get(history, (size_t)state->history_count), file->path,
                              &state->history[state->history_count]));
     if (!state->order)

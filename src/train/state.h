@@ -5,6 +5,7 @@
 
 #include "model/network.h"
 #include "pith/train.h"
+#include "train/fields.h"
 
 #define STATE_FILE "state.safetensors"
 
@@ -19,6 +20,9 @@ typedef struct {
     int history_count, history_room;
     int *order; /* the shared order of patches that this epoch trains with; NULL without one */
 } RunState;
+
+/* Of a pith_epoch. */
+extern const Field EPOCH_FIELDS[];
 
 /* A finished run keeps only its history. */
 pith_status state_write(const char *folder, const RunState *state, const Network *network);

@@ -146,7 +146,7 @@ static pith_status save_state(Trainer *trainer) {
 }
 
 static pith_status save_model(Trainer *trainer, double temperature) {
-    if (!writes(trainer))
+    if (!writes(trainer) || trainer->is_trial)
         return PITH_OK;
     TRY(parameters_download(&trainer->network.parameters));
     TRY(folder_lock_check(trainer->lock));
@@ -178,7 +178,8 @@ static pith_status end_epoch(Trainer *trainer, pith_epoch epoch) {
     state->step = 0;
     state->loss_sum = state->step_seconds = 0;
     keep_patch_order(trainer);
-    TRY(save_state(trainer));
+    if (!trainer->is_trial)
+        TRY(save_state(trainer));
     if (trainer->options->on_epoch)
         trainer->options->on_epoch(trainer->monitor->user, &epoch);
     if (impatient)
@@ -228,6 +229,8 @@ pith_status trainer_run(Trainer *trainer) {
         is_late = seconds_now() >= deadline;
         TRY(cluster_any(trainer->network.cluster, &is_late));
     }
+    if (trainer->is_trial && !trainer->state.finished)
+        return save_state(trainer);
     if (trainer_best(trainer))
         return PITH_OK;
     /* Time ran out within the first epoch, so the weights as they stand are the model. */

@@ -28,6 +28,7 @@ typedef struct {
     const FolderLock *lock;
     Network network;
     RunState state;
+    bool is_trial; /* only its history is wanted: no model is saved, and the state seldom */
 
     int epochs, steps; /* of an epoch */
     Schedule schedule;

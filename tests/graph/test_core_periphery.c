@@ -62,7 +62,7 @@ static void a_core_is_found_wherever_it_lies(void **state) {
     for (int node = 0; node < graph.nodes; node++)
         assert_int_equal(split.in_core[node], node >= 40);
     double p_value;
-    CoreTest test = {&graph, BETWEEN_IGNORE, split.fit, NULL_SAME_EDGES, 49, 1};
+    CoreTest test = {&graph, BETWEEN_IGNORE, split.fit, NULL_SAME_EDGES, 49, .seed = 1};
     assert_ok(core_test_run(&test, NULL, &p_value));
     assert_near(p_value, 0.02, 1e-15);
     arena_free(&arena);
@@ -79,7 +79,7 @@ static void graphs_without_a_core_have_even_p_values(void **state) {
         Random random = random_stream(seed, "test", 0, 0);
         assert_ok(graph_sample(&arena, 24, 0, (Blocks){.pp = 0.3}, random, &graph));
         assert_ok(graph_detect_core(&arena, &graph, BETWEEN_IGNORE, seed, &split));
-        CoreTest test = {&graph, BETWEEN_IGNORE, split.fit, NULL_SAME_EDGES, 9, seed};
+        CoreTest test = {&graph, BETWEEN_IGNORE, split.fit, NULL_SAME_EDGES, 9, .seed = seed};
         assert_ok(core_test_run(&test, NULL, &p_value));
         sum += p_value;
         arena_free(&arena);
