@@ -11,6 +11,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "pith/options.h"
 #include "pith/status.h"
 
 #ifdef __cplusplus
@@ -45,6 +46,20 @@ typedef struct {
  */
 PITH_API pith_status pith_matrix_hypercores(const pith_weight_matrix *matrix, int least,
                                             double *cores);
+
+typedef struct {
+    const char *path; /* lines of a vertex, a hyperedge and an optional weight */
+    int least;        /* 0: 2 */
+    bool unweighted;  /* every weight but 0 counts as 1 */
+
+    /* Called once, with the monitor's `user`. Pointers are valid during the call. */
+    void (*on_cores)(void *user, const char *const *vertices, const double *cores, int count);
+} pith_hypercore_options;
+
+/* The same for an edge list, in any spelling that pith_graph_read takes. A vertex and a hyperedge
+ * may have the same name. */
+PITH_API pith_status pith_file_hypercores(const pith_hypercore_options *options,
+                                          const pith_runtime *runtime);
 
 #ifdef __cplusplus
 }

@@ -3,7 +3,7 @@
 #include "graph/hypercore.h"
 
 pith_status pith_hypercores(const pith_hypergraph *graph, int least, double *cores) {
-    return hypercores_of_incidences(graph, least, cores);
+    return hypercores_of_incidences(graph, least, cores, &(Repeats){0});
 }
 
 pith_status pith_matrix_hypercores(const pith_weight_matrix *matrix, int least, double *cores) {

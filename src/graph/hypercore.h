@@ -8,8 +8,16 @@
 #include "base/error.h"
 #include "pith/hypercore.h"
 
+/* Incidences that were given before; and the first, if any, that then had another weight. */
+typedef struct {
+    int64_t count;
+    bool disagree;
+    int vertex, hyperedge;
+} Repeats;
+
 /* As pith_hypercores. */
-pith_status hypercores_of_incidences(const pith_hypergraph *graph, int least, double *cores);
+pith_status hypercores_of_incidences(const pith_hypergraph *graph, int least, double *cores,
+                                     Repeats *repeats);
 
 /* The weights of one sign, as a hypergraph: a vertex belongs to a hyperedge where `sign` times its
  * entry is above 0, and that product is its weight. The values must be finite. */

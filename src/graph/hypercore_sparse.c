@@ -74,7 +74,7 @@ static pith_status sort_by_hyperedge(Arena *arena, const pith_hypergraph *graph,
     return PITH_OK;
 }
 
-static pith_status drop_repeats(Arena *arena, int vertices, Lists *lists) {
+static pith_status drop_repeats(Arena *arena, int vertices, Lists *lists, Repeats *repeats) {
     int64_t *after; /* for each vertex, the place after its latest entry that was kept */
     TRY_NEW(arena, after, vertices);
     int64_t kept = 0, at = 0;
@@ -86,10 +86,12 @@ static pith_status drop_repeats(Arena *arena, int vertices, Lists *lists) {
                 lists->weights[kept] = lists->weights[at];
                 after[vertex] = ++kept;
             } else if (lists->weights[after[vertex] - 1] != lists->weights[at]) {
+                *repeats = (Repeats){at - kept, true, vertex, edge};
                 return FAIL(PITH_BAD_INPUT, "vertex %d has two weights in hyperedge %d; keep one",
                             vertex, edge);
             }
         }
+    repeats->count = at - kept;
     return PITH_OK;
 }
 
@@ -113,21 +115,24 @@ static Members vertices_of(const void *source, int hyperedge, const int *living,
     return list_at(&((const Sparse *)source)->by_hyperedge, hyperedge);
 }
 
-static pith_status decompose(Arena *arena, const pith_hypergraph *graph, int least, double *cores) {
+static pith_status decompose(Arena *arena, const pith_hypergraph *graph, int least, double *cores,
+                             Repeats *repeats) {
     if (graph->vertices < 0 || graph->hyperedges < 0 || graph->count < 0)
         return FAIL(PITH_BAD_OPTION, "a hypergraph's sizes cannot be negative");
     Sparse sparse;
     TRY(sort_by_hyperedge(arena, graph, &sparse.by_hyperedge));
-    TRY(drop_repeats(arena, graph->vertices, &sparse.by_hyperedge));
+    TRY(drop_repeats(arena, graph->vertices, &sparse.by_hyperedge, repeats));
     TRY(transpose(arena, &sparse.by_hyperedge, graph->vertices, &sparse.by_vertex));
     const HypergraphView view = {graph->vertices, graph->hyperedges, 0,
                                  &sparse,         hyperedges_of,     vertices_of};
     return peel(&view, least, cores);
 }
 
-pith_status hypercores_of_incidences(const pith_hypergraph *graph, int least, double *cores) {
+pith_status hypercores_of_incidences(const pith_hypergraph *graph, int least, double *cores,
+                                     Repeats *repeats) {
+    *repeats = (Repeats){0};
     Arena arena = {0};
-    const pith_status status = decompose(&arena, graph, least, cores);
+    const pith_status status = decompose(&arena, graph, least, cores, repeats);
     arena_free(&arena);
     return status;
 }

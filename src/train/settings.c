@@ -6,7 +6,12 @@
 #include "base/file.h"
 #include "train/fields.h"
 
-static const char *const recipes[] = {"default", "paper", NULL};
+static const char *const recipes[] = {"default", "paper", "poster", NULL};
+static const char *const optimisers[] = {"default", "adamw", "sgd", NULL};
+static const char *const inits[] = {"default", "he", "glorot", "hcore", NULL};
+static const char *const scopes[] = {"all", "convolutions", "dense", NULL};
+static const char *const variances[] = {"poster", "he", NULL};
+static const char *const controls[] = {"none", "equal-cores", "zero-means", NULL};
 static const char *const augments[] = {"default", "none", "light", "crops", "gentle", NULL};
 static const char *const crops[] = {"default", "none", "foreground", NULL};
 static const char *const graphs[] = {"default", "dense", "core-periphery", "file", NULL};
@@ -53,6 +58,13 @@ static const Field fields[] = {
     {"cv", FIELD_INT, AT(folds)},
     {"limit", FIELD_INT64, AT(limit)},
     {"recipe", FIELD_CHOICE, AT(recipe), recipes},
+    {"init", FIELD_CHOICE, AT(init.method), inits},
+    {"pretrain", FIELD_OPTIONAL, AT(init.pretrain)},
+    {"scope", FIELD_CHOICE, AT(init.redraw.scope), scopes},
+    {"variance", FIELD_CHOICE, AT(init.redraw.variance), variances},
+    {"control", FIELD_CHOICE, AT(init.redraw.control), controls},
+    {"discard-weights", FIELD_FLAG, AT(init.discard_weights)},
+    {"optimiser", FIELD_CHOICE, AT(optimiser), optimisers},
     {"augment", FIELD_CHOICE, AT(augment), augments},
     {"epochs", FIELD_INT, AT(epochs)},
     {"batch", FIELD_INT, AT(batch)},
