@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Small networks: `pith train` beside PyTorch at its best, and the time that redraws take.
 
     bench/convnet.py [--data CIFAR_10_FOLDER] [--rounds N] [--compile]

@@ -6,6 +6,8 @@
 
 enum { MOST_ROWS = 6, MOST_VECTORS = LANES == 16 ? 4 : 2 }; /* of sums in registers */
 
+enum { FILTERS_AT_ONCE = 32 }; /* of which those parts fit in the first cache */
+
 /* A block of some rows of whole vectors, and how far apart they lie: in it, and in a sum. */
 typedef struct {
     int rows, vectors;
@@ -26,10 +28,12 @@ typedef struct {
 
     Block filter, window;
 
-    /* Each filter twice, moved left and right within a window's block, with rows of zeros between:
-     * so every load of it is aligned. */
+    /* Each filter within a window's block, with zeros around it: as it lies if the upper left
+     * position wins, and `right` after that if the upper right one does. Unless a pixel is whole
+     * vectors that takes two copies, so that every load is aligned. */
     float *framed;
-    size_t frame;
+    size_t frame, framed_size; /* of one filter, and of all */
+    int right;
     uint32_t *corners, *frames; /* each output's offset in the input and in `framed`, if 0 wins */
     uint32_t *filter_places;    /* in `filter_grads` */
 
@@ -63,8 +67,13 @@ static Layout lay_out(const Op *op, int part) {
     const size_t stride = (size_t)c.width * (size_t)c.inputs;
     l.filter = (Block){c.side, run, stride, (size_t)run * LANES};
     l.window = (Block){c.side + 1, wider, (size_t)wider * LANES, stride};
-    l.frame = block_size(&l.window);
-    l.framed = carve_words(&carver, 2 * (size_t)c.outputs * l.frame + l.window.from_row);
+    const bool one_copy = c.inputs % LANES == 0;
+    l.right = one_copy ? -c.inputs : (int)block_size(&l.window);
+    /* An odd number of lines apart, so that the filters do not share a few sets of the cache. */
+    l.frame =
+        (CEIL_DIV((one_copy ? 1 : 2) * block_size(&l.window), WORDS_PER_LINE) | 1) * WORDS_PER_LINE;
+    l.framed_size = (size_t)c.outputs * l.frame + 3 * l.window.from_row;
+    l.framed = carve_words(&carver, l.framed_size);
     l.corners = carve_words(&carver, (size_t)l.count);
     l.frames = carve_words(&carver, (size_t)l.count);
     l.filter_places = carve_words(&carver, (size_t)c.outputs);
@@ -81,13 +90,17 @@ size_t convolution_backward_scratch(const Op *op, int parts) {
     return l.shared_bytes + (size_t)parts * l.part_bytes;
 }
 
+static size_t frame_of(const Layout *l, int output) {
+    return (size_t)output * l->frame + 2 * l->window.from_row;
+}
+
 static void frame_filters(const Layout *l, const float *weight) {
     const Convolution *c = &l->c;
     const size_t row = l->window.from_row;
-    memset(l->framed, 0, (2 * (size_t)c->outputs * l->frame + row) * sizeof(float));
+    memset(l->framed, 0, l->framed_size * sizeof(float));
     for (int output = 0; output < c->outputs; output++) {
-        float *left = l->framed + 2 * (size_t)output * l->frame + row;
-        float *right = left + l->frame + c->inputs;
+        float *left = l->framed + frame_of(l, output);
+        float *right = left + l->right + c->inputs;
         for (int input = 0; input < c->inputs; input++)
             for (int y = 0; y < c->side; y++)
                 for (int x = 0; x < c->side; x++) {
@@ -103,7 +116,7 @@ static void prepare(const Op *op, const Layout *l) {
         const int corner = window_corner(c, window);
         for (int output = 0; output < c->outputs; output++, i++) {
             l->corners[i] = (uint32_t)corner;
-            l->frames[i] = (uint32_t)(2 * (size_t)output * l->frame + l->window.from_row);
+            l->frames[i] = (uint32_t)frame_of(l, output);
         }
     }
     for (int output = 0; output < c->outputs; output++)
@@ -209,21 +222,26 @@ static void write_input_grads(const Op *op, const Layout *l, int image) {
     const Convolution *c = &l->c;
     const Tensor *in = op->in[0];
     memset(l->image, 0, tensor_bytes(in, 1));
-    aim_at_winners(l, winners_of(op, c, image), l->frames, (int)l->frame, -(int)l->window.from_row);
-    const Terms terms = {l->framed, l->offsets, l->grads, c->outputs, 1};
-    add_blocks(&l->window, &(Sums){terms, c->windows, c->outputs, l->image, l->corners});
+    aim_at_winners(l, winners_of(op, c, image), l->frames, l->right, -(int)l->window.from_row);
+    for (int first = 0; first < c->outputs; first += FILTERS_AT_ONCE) {
+        const Terms terms = {l->framed, l->offsets + first, l->grads + first,
+                             MIN(FILTERS_AT_ONCE, c->outputs - first), 1};
+        add_blocks(&l->window, &(Sums){terms, c->windows, c->outputs, l->image, l->corners});
+    }
     memcpy((float *)in->grad + tensor_count(in, image), l->image, tensor_bytes(in, 1));
 }
 
 static void backward_images(const Op *op, int images, Range own, int part) {
     const Layout l = lay_out(op, part);
     memset(l.filter_grads, 0, l.part_bytes);
-    for (int image = own.begin; image < own.end; image++) {
+    /* One after the other, since the cache may not hold both the filters and their gradients. */
+    for (int image = own.begin; op->trains && image < own.end; image++) {
         undo_tanh(&l, op->out[0], image);
-        if (op->trains)
-            add_filter_grads(op, &l, image);
-        if (op->in[0]->has_grad)
-            write_input_grads(op, &l, image);
+        add_filter_grads(op, &l, image);
+    }
+    for (int image = own.begin; op->in[0]->has_grad && image < own.end; image++) {
+        undo_tanh(&l, op->out[0], image);
+        write_input_grads(op, &l, image);
     }
 }
 
