@@ -15,6 +15,8 @@ static pith_status train(Sweep *sweep, const Trial *trial, double share, const c
     options.out = folder;
     options.resume = is_own_model(folder);
     options.overwrite = false;
+    if (options.resume) /* its notices were given when it began */
+        runtime.monitor.notice = NULL;
     options.time_limit = limit > 0 ? fmax(sweep->began + limit - seconds_now(), 1e-3) : 0;
     TRY(run_open(&options, &runtime, run));
     TRY(run_prepare(run, sweep->backend, &sweep->dataset));

@@ -106,6 +106,7 @@ static void write_failures(Page *page, const SweepReport *report) {
 static pith_status write_body(Page *page, const SweepReport *report) {
     const pith_sweep_result *result = report->result;
     TRY_SET(page->figures, arena_format(&page->arena, "%s/report-figures", report->options->out));
+    TRY(folder_create(page->figures));
     page_print(page, "<h1>A sweep of %d settings</h1>\n", result->plan.settings);
     if (result->winner >= 0)
         write_winner(page, result);

@@ -27,21 +27,43 @@ static double plain_fit(const Graph *graph, unsigned core, Between between) {
     return variances > 0 ? (xy - x * y / n) / sqrt(variances) : 0;
 }
 
+/* Tries every split in Gray's order, so that each differs from the last by one node. */
+static unsigned best_of_all_splits(const Graph *graph, Between between) {
+    unsigned rows[32] = {0}, core = 0, best = 0;
+    for (int a = 0; a < graph->nodes; a++)
+        for (int b = 0; b < graph->nodes; b++)
+            rows[a] |= (unsigned)(a != b && graph_joined(graph, a, b)) << b;
+    double edges = (double)graph_edges(graph), within = 0, without = edges, best_fit = 0;
+    for (unsigned step = 1; step < 1U << graph->nodes; step++) {
+        int node = __builtin_ctz(step), sign = core >> node & 1 ? -1 : 1;
+        core ^= 1U << node;
+        within += sign * __builtin_popcount(rows[node] & core);
+        without -= sign * __builtin_popcount(rows[node] & ~core);
+        Blocks pairs = block_pairs(graph->nodes, __builtin_popcount(core));
+        double x = between == BETWEEN_ONE ? pairs.cc + pairs.cp : pairs.cc, n = x + pairs.pp;
+        double xy = between == BETWEEN_ONE ? edges - without : within, y = xy + without;
+        double fit = (n * xy - x * y) / sqrt(x * (n - x) * y * (n - y));
+        if (fit > best_fit) {
+            best_fit = fit;
+            best = core;
+        }
+    }
+    return best;
+}
+
 static void the_search_finds_the_best_of_all_splits(void **state) {
-    for (uint64_t seed = 0; seed < 300; seed++) {
+    for (uint64_t seed = 0; seed < 720; seed++) {
         Random random = random_stream(seed, "test", 0, 0);
-        int nodes = 1 + (int)random_below(&random, 11);
+        int nodes = 1 + (int)(seed / 2 % 18);
         Blocks p = {random_uniform(&random), random_uniform(&random), random_uniform(&random)};
         Between between = seed % 2 ? BETWEEN_ONE : BETWEEN_IGNORE;
         Arena arena = {0};
         Graph graph;
         CoreSplit split;
-        assert_ok(graph_sample(&arena, nodes, nodes / 2, p, random, &graph));
+        assert_ok(graph_sample(&arena, nodes, seed % 5 ? nodes / 2 : 0, p, random, &graph));
         assert_ok(graph_detect_core(&arena, &graph, between, seed, &split));
 
-        double best = 0;
-        for (unsigned core = 0; core < 1U << nodes; core++)
-            best = fmax(best, plain_fit(&graph, core, between));
+        double best = plain_fit(&graph, best_of_all_splits(&graph, between), between);
         unsigned found = 0;
         for (int node = 0; node < nodes; node++)
             found |= (unsigned)split.in_core[node] << node;
@@ -68,23 +90,36 @@ static void a_core_is_found_wherever_it_lies(void **state) {
     arena_free(&arena);
 }
 
-static void graphs_without_a_core_have_even_p_values(void **state) {
-    enum { GRAPHS = 40 };
-    double sum = 0;
-    for (uint64_t seed = 0; seed < GRAPHS; seed++) {
-        Arena arena = {0};
-        Graph graph;
-        CoreSplit split;
-        double p_value;
-        Random random = random_stream(seed, "test", 0, 0);
-        assert_ok(graph_sample(&arena, 24, 0, (Blocks){.pp = 0.3}, random, &graph));
-        assert_ok(graph_detect_core(&arena, &graph, BETWEEN_IGNORE, seed, &split));
-        CoreTest test = {&graph, BETWEEN_IGNORE, split.fit, NULL_SAME_EDGES, 9, .seed = seed};
-        assert_ok(core_test_run(&test, NULL, &p_value));
-        sum += p_value;
-        arena_free(&arena);
+static double p_value_under(NullModel null, const Graph *skewed, uint64_t seed) {
+    Arena arena = {0};
+    Graph graph;
+    CoreSplit split;
+    double p_value;
+    Random random = random_stream(seed, "test", 0, 0);
+    assert_ok(null == NULL_SAME_EDGES
+                  ? graph_sample(&arena, 40, 0, (Blocks){.pp = 0.2}, random, &graph)
+                  : graph_sample_same_degrees(&arena, skewed, random, &graph));
+    assert_ok(graph_detect_core_quickly(&arena, &graph, BETWEEN_IGNORE, seed, &split));
+    CoreTest test = {&graph, BETWEEN_IGNORE, split.fit, null, 4, seed, true};
+    assert_ok(core_test_run(&test, NULL, &p_value));
+    arena_free(&arena);
+    return p_value;
+}
+
+static void graphs_of_a_null_model_have_even_p_values(void **state) {
+    enum { GRAPHS = 400 };
+    Arena arena = {0};
+    Graph skewed;
+    assert_ok(graph_sample(&arena, 40, 12, (Blocks){0.4, 0.25, 0.1},
+                           random_stream(1, "skewed", 0, 0), &skewed));
+    for (NullModel null = NULL_SAME_EDGES; null <= NULL_SAME_DEGREES; null++) {
+        int counts[5] = {0};
+        for (uint64_t seed = 0; seed < GRAPHS; seed++)
+            counts[lround(5 * p_value_under(null, &skewed, seed)) - 1]++;
+        for (int fifth = 0; fifth < 5; fifth++)
+            assert_near(counts[fifth], GRAPHS / 5.0, 28); /* 3.5 standard errors */
     }
-    assert_near(sum / GRAPHS, 0.55, 0.14); /* three standard errors */
+    arena_free(&arena);
 }
 
 static CorePeriphery usual(int nodes, int core) {
@@ -172,7 +207,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_search_finds_the_best_of_all_splits),
         cmocka_unit_test(a_core_is_found_wherever_it_lies),
-        cmocka_unit_test(graphs_without_a_core_have_even_p_values),
+        cmocka_unit_test(graphs_of_a_null_model_have_even_p_values),
         cmocka_unit_test(drawn_graphs_pass_their_checks),
         cmocka_unit_test(the_seed_decides_the_graph),
         cmocka_unit_test(all_core_is_complete_and_an_exact_core_is_recovered),
