@@ -12,9 +12,9 @@
 
 enum {
     LEAST_STARTS = 6,
-    QUICK_SHARE = 6,          /* of the starts, one in so many */
-    STARTS_TIMES_NODES = 600, /* small graphs are more rugged, and cheap to search again */
-    LOOK_AHEAD = 12,          /* how many moves may lose ground on the way to a better split */
+    STARTS_TIMES_PAIRS = 60000, /* small graphs are more rugged, and cheap to search again */
+    QUICK_SHARE = 6,            /* of the starts, one in so many */
+    LOOK_AHEAD = 12,            /* how many moves may lose ground on the way to a better split */
 };
 
 typedef struct {
@@ -162,7 +162,7 @@ static pith_status search_all_starts(Arena *scratch, Search *search, int starts,
 }
 
 static int usual_starts(const Graph *graph) {
-    return LEAST_STARTS + STARTS_TIMES_NODES / MAX(graph->nodes, 10);
+    return LEAST_STARTS + STARTS_TIMES_PAIRS / MAX(graph->nodes, 18) / MAX(graph->nodes, 18);
 }
 
 static pith_status detect(Arena *arena, const Graph *graph, Between between, int starts,

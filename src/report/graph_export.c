@@ -44,9 +44,13 @@ static void write_core(Writer *writer, char comment) {
     }
 }
 
+static bool needs_quotes(const char *name) {
+    return strchr("=+-@#%", name[0]) || strpbrk(name, " \t,;|\"\r\n");
+}
+
 static void write_name(Writer *writer, int node) {
     const char *name = writer->named->names.items[node];
-    if (strchr("=+-@#%", name[0]) || strpbrk(name, " \t,;|\"\r\n"))
+    if (needs_quotes(name))
         page_csv_text(&writer->page, name);
     else
         fputs_unlocked(name, writer->page.file.stream);
@@ -76,6 +80,9 @@ static void write_edges(Writer *writer, void (*write_edge)(Writer *writer, int n
 }
 
 static void write_edge_list(Writer *writer) {
+    for (int node = 0; node < writer->graph->nodes; node++)
+        if (writer->separator == ' ' && needs_quotes(writer->named->names.items[node]))
+            writer->separator = '\t';
     char separator = writer->separator;
     write_core(writer, '#');
     if (separator != ' ') {

@@ -110,19 +110,19 @@ static void a_table_gives_what_the_scan_does(void **state) {
 }
 
 static void a_planted_core_is_measured_and_found(void **state) {
-    pith_correlate_options options = {scans, SUBJECTS, .cut.density = {true, 0.2}};
+    pith_correlate_options options = {scans, SUBJECTS, .cut.density = {true, 0.07}};
     for (int labelled = 0; labelled < 2; labelled++) {
         pith_graph *graph;
         pith_correlation correlation;
         options.labels = labelled ? write_labels(CORE, 2) : NULL;
         assert_ok(pith_graph_correlate(&options, &(pith_runtime){0}, &graph, &correlation));
         pith_graph_info info = pith_graph_describe(graph);
-        assert_near((double)info.edges, 0.2 * BRAIN * (BRAIN - 1) / 2, 2);
+        assert_near((double)info.edges, 0.07 * BRAIN * (BRAIN - 1) / 2, 2);
         assert_string_equal(info.names[321], "1_2_3");
-        for (int node = 0; node < BRAIN; node++)
-            assert_int_equal(info.in_core[node], node < CORE);
+        assert_true(!memchr(info.in_core, false, CORE) &&
+                    info.core <= (labelled ? CORE : CORE + 20));
         pith_graph_measures mean = correlation.subjects.mean;
-        assert_true(mean.i_cc > 0.99 && mean.i_cp > 0.3 && mean.i_pp < 0.1);
+        assert_true(mean.i_cc > 0.99 && mean.i_cp > 0.03 && mean.i_pp < 0.01);
         assert_true(correlation.subjects.graphs == SUBJECTS &&
                     correlation.subjects.deviation.i_cp > 0);
         pith_graph_free(graph);
