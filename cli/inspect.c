@@ -1,5 +1,6 @@
 /* pith inspect: a data set, an image or a model, as Pith reads it. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "console.h"
 #include "data_facts.h"
@@ -77,6 +78,8 @@ static void print_object(json_t *object, int indent) {
     const char *key;
     json_t *value;
     json_object_foreach(object, key, value) {
+        if (strcmp(key, "model_args") == 0 || strcmp(key, "pretrained_cfg") == 0)
+            continue; /* they repeat the rest, for timm */
         printf("%*s", indent, "");
         if (json_is_object(value)) {
             printf("%s%s%s\n", style(stdout, BOLD), key, style(stdout, PLAIN));

@@ -9,7 +9,7 @@
 typedef struct {
     const char *images; /* the folder of a table's files; NULL: the table's own */
     const char *file_column, *label_column;
-    const char *group_column; /* "none" for no groups */
+    const char *group_column; /* "none" for no groups, not even DICOM files' patients */
     /* A regular expression, as in Perl, whose first parentheses find the group in a file's name; or
      * in its path, if the expression has a '/'. */
     const char *group_pattern;

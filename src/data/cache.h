@@ -9,8 +9,8 @@ typedef struct ImageCache ImageCache;
 
 typedef struct {
     const char *path;
-    int height, width; /* both 0 until the file has been checked */
-    uint64_t hash;
+    int height, width;      /* both 0 until the file has been checked */
+    uint64_t hash, patient; /* as in Sample and Frame */
     ImageCache *cache;
     _Atomic(struct StoredCopy *) copies;
 } CachedFile;

@@ -33,6 +33,7 @@ static pith_status check_sample(const Fit *fit, pith_augment augment, Sample *sa
         sample->height = sample->cached->height;
         sample->width = sample->cached->width;
         sample->hash = sample->cached->hash;
+        frame->patient = sample->cached->patient;
         return PITH_OK;
     }
     Image image;
@@ -63,6 +64,7 @@ static pith_status note_outcome(Check *check, const Outcome *outcome, Sample sam
         sample.cached->height = sample.height;
         sample.cached->width = sample.width;
         sample.cached->hash = sample.hash;
+        sample.cached->patient = outcome->frame.patient;
     }
     sound->items[sound->count++] = sample;
     return PITH_OK;

@@ -12,6 +12,9 @@ static inline const pith_monitor *problems_monitor(const DatasetOptions *options
  * the parts. Names each broken file, and then fails unless the options have `problems`. */
 pith_status check_images(const DatasetOptions *options, Dataset *dataset);
 
+/* Without groups of the user's, groups the checked images by the patients of their DICOM files. */
+pith_status check_patients(const DatasetOptions *options, Dataset *dataset);
+
 /* Notices for images that are in two parts, under two labels or there twice, and for groups that
  * are in two parts. */
 pith_status check_copies(const Dataset *dataset, const pith_monitor *monitor);

@@ -4,7 +4,8 @@
 
 #include "base/file.h"
 #include "base/monitor.h"
-#include "data/source.h"
+#include "data/labels.h"
+#include "io/unicode.h"
 
 Part part_named(const char *name) {
     static const char *const NAMES[PART_COUNT] = {"train?(ing)", "val?(id|idation)", "test?(ing)"};
@@ -92,13 +93,15 @@ static pith_status list_classes(Walk *walk, const Source *source, Part part, Lis
             monitor_notice(walk->monitor, "%s: taken as a class, not as a part of the data set",
                            entry->path);
         TRY(walk_collect(walk, entry->path));
-        listing->class_names[listing->classes++] = entry->name;
+        TRY_SET(listing->class_names[listing->classes++],
+                unicode_composed(walk->arena, entry->name));
         starts[listing->classes] = walk->count;
     }
     TRY(refuse_false_classes(listing));
     if (walk->count > starts[0])
         report_loose_images(walk, &folder);
-    return label_paths(walk, starts, listing);
+    TRY(label_paths(walk, starts, listing));
+    return labels_merge(walk->arena, listing);
 }
 
 /* A folder is a part only if it holds folders: "train" may as well be a class, beside "bus". */

@@ -2,6 +2,7 @@
 #include "data/dataset.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/file.h"
 #include "base/monitor.h"
@@ -27,10 +28,11 @@ static pith_status check_options(const DatasetOptions *options) {
         return FAIL(PITH_BAD_OPTION, "--limit %lld: give a number of images, or 0 for all",
                     (long long)options->limit);
     const pith_data_options *reading = &options->reading;
+    const bool names_groups = reading->group_column && strcmp(reading->group_column, "none") != 0;
     const char *of_tables = reading->images         ? "--images"
                             : reading->file_column  ? "--file-column"
                             : reading->label_column ? "--label-column"
-                            : reading->group_column ? "--group-column"
+                            : names_groups          ? "--group-column"
                                                     : NULL;
     if (of_tables && is_folder(options->path) && !options->val.path && !options->test.path)
         return FAIL(PITH_BAD_OPTION,
@@ -114,6 +116,7 @@ static pith_status open_for_training(Walk *walk, const DatasetOptions *options, 
     dataset->val_quota = quotas[PART_VAL];
     TRY(apply_limit(options, quotas, counts, dataset));
     TRY(check_images(options, dataset));
+    TRY(check_patients(options, dataset));
     TRY(check_copies(dataset, walk->monitor));
     TRY(used_leave_out(dataset->used_earlier, dataset, &used));
     if (used > 0)
@@ -131,6 +134,7 @@ static pith_status open_for_eval(Walk *walk, const DatasetOptions *options, Data
     walk_report_masks(walk, options->monitor);
     TRY(split_limit(&dataset->parts[PART_TEST], dataset->classes, options->limit, options->seed));
     TRY(check_images(options, dataset));
+    TRY(check_patients(options, dataset));
     return check_copies(dataset, walk->monitor);
 }
 

@@ -140,8 +140,10 @@ static pith_status match_classes(Arena *arena, const Dataset *dataset, const cha
         if (found)
             labels[label] = (int)(*found - dataset->class_names);
         else if (sizes[label])
-            return FAIL(PITH_BAD_INPUT, "%s: class '%s' is not a class of %s; rename or remove it",
-                        listing->path, *name, owner);
+            return FAIL(
+                PITH_BAD_INPUT,
+                "%s: class '%s' is not a class of %s; rename it, as --label-map can, or remove it",
+                listing->path, *name, owner);
     }
     relabel(&listing->samples, labels);
     return PITH_OK;

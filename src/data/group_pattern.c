@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "data/labels.h"
+#include "io/unicode.h"
 
 /* The group is what the first pair of parentheses took or, without one, all of the match. */
 static pith_status match_all(Arena *arena, const char *pattern, const pcre2_code *code,
@@ -11,6 +12,7 @@ static pith_status match_all(Arena *arena, const char *pattern, const pcre2_code
     for (Sample *sample = samples->items; sample < samples->items + samples->count; sample++) {
         const char *slash = strrchr(sample->path, '/');
         const char *name = slash && !strchr(pattern, '/') ? slash + 1 : sample->path;
+        TRY_SET(name, unicode_composed(arena, name));
         const int pairs = pcre2_match(code, (PCRE2_SPTR)name, strlen(name), 0, 0, match, NULL);
         const size_t *span = pcre2_get_ovector_pointer(match);
         for (int pair = 1; pair < pairs && (pair == 1 || span[0] == PCRE2_UNSET); pair++)

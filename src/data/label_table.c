@@ -6,6 +6,7 @@
 #include "data/label_columns.h"
 #include "data/labels.h"
 #include "data/locate.h"
+#include "io/unicode.h"
 
 typedef struct {
     Walk *walk;
@@ -24,7 +25,8 @@ static pith_status read_group_and_part(const Reader *reader, const TableRow *row
     const TableRow *header = &reader->table.header;
     const LabelColumns *columns = &reader->columns;
     if (columns->group >= 0) {
-        sample->group = table_cell(row, columns->group);
+        TRY_SET(sample->group,
+                unicode_composed(reader->walk->arena, table_cell(row, columns->group)));
         if (is_missing_value(sample->group))
             return FAIL_ROW(reader, row,
                             " has no '%s', so a split could leak; fill it in, or give "
@@ -71,7 +73,7 @@ static pith_status read_row(Reader *reader, const TableRow *row) {
     if (!sample.path)
         return PITH_OK;
     TRY(read_group_and_part(reader, row, &sample));
-    all->class_names[all->classes++] = label;
+    TRY_SET(all->class_names[all->classes++], unicode_composed(reader->walk->arena, label));
     all->samples.items[all->samples.count++] = sample;
     return PITH_OK;
 }
@@ -131,7 +133,7 @@ static pith_status read_rows(Reader *reader, const Source *source) {
         TRY(read_row(reader, &table->rows[row]));
     TRY(report_rows(reader));
     TRY(labels_merge(arena, &reader->all));
-    return labels_merge_cases(arena, reader->walk->monitor, &reader->all);
+    return labels_merge_spellings(arena, reader->walk->monitor, &reader->all);
 }
 
 static pith_status list_part(Walk *walk, const Source *source, Part part, Listing *listing) {

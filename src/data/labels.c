@@ -5,10 +5,12 @@
 #include <string.h>
 
 #include "base/monitor.h"
+#include "io/unicode.h"
 
 typedef struct {
     const char *name;
     int label, size;
+    const char *key; /* the same for spellings of one word */
 } Class;
 
 typedef struct {
@@ -16,9 +18,12 @@ typedef struct {
     int count;
 } Classes;
 
-/* Those that have a name, in the order that `compare` gives. */
-static pith_status list_classes(Arena *arena, const Listing *listing,
-                                int (*compare)(const void *, const void *), Classes *classes) {
+static int compare_naturally(const void *left, const void *right) {
+    return strverscmp(((const Class *)left)->name, ((const Class *)right)->name);
+}
+
+/* Those that have a name, in natural order. */
+static pith_status list_classes(Arena *arena, const Listing *listing, Classes *classes) {
     *classes = (Classes){0};
     TRY_NEW(arena, classes->items, listing->classes);
     for (int i = 0; i < listing->samples.count; i++)
@@ -26,19 +31,15 @@ static pith_status list_classes(Arena *arena, const Listing *listing,
     for (int label = 0; label < listing->classes; label++)
         if (listing->class_names[label])
             classes->items[classes->count++] =
-                (Class){listing->class_names[label], label, classes->items[label].size};
-    qsort(classes->items, (size_t)classes->count, sizeof(Class), compare);
+                (Class){listing->class_names[label], label, classes->items[label].size, NULL};
+    qsort(classes->items, (size_t)classes->count, sizeof(Class), compare_naturally);
     return PITH_OK;
-}
-
-static int compare_naturally(const void *left, const void *right) {
-    return strverscmp(((const Class *)left)->name, ((const Class *)right)->name);
 }
 
 pith_status labels_merge(Arena *arena, Listing *listing) {
     Classes old;
     int *ranks; /* from 1; 0 for a class that goes */
-    TRY(list_classes(arena, listing, compare_naturally, &old));
+    TRY(list_classes(arena, listing, &old));
     TRY_NEW(arena, ranks, listing->classes);
     listing->classes = 0;
     for (const Class *entry = old.items; entry < old.items + old.count; entry++) {
@@ -60,16 +61,38 @@ pith_status labels_merge(Arena *arena, Listing *listing) {
 
 static int compare_spellings(const void *left, const void *right) {
     const Class *a = left, *b = right;
-    const int order = strcasecmp(a->name, b->name);
+    const int order = strcmp(a->key, b->key);
     return order ? order : a->size != b->size ? b->size - a->size : strcmp(b->name, a->name);
 }
 
-pith_status labels_merge_cases(Arena *arena, const pith_monitor *monitor, Listing *listing) {
+static bool is_one_character(const char *text) {
+    int characters = 0;
+    for (; *text; text++)
+        characters += (*text & 0xC0) != 0x80;
+    return characters == 1;
+}
+
+/* A letter keeps its case, since A and a are classes of handwriting. */
+static pith_status set_key(Arena *arena, Class *entry) {
+    entry->key = entry->name;
+    if (is_one_character(entry->name))
+        return PITH_OK;
+    TRY_SET(entry->key, unicode_folded(arena, entry->name));
+    const size_t length = strlen(entry->key);
+    if (length > 1 && entry->key[length - 1] == '.')
+        TRY_SET(entry->key, arena_format(arena, "%.*s", (int)length - 1, entry->key));
+    return PITH_OK;
+}
+
+pith_status labels_merge_spellings(Arena *arena, const pith_monitor *monitor, Listing *listing) {
     Classes old;
-    TRY(list_classes(arena, listing, compare_spellings, &old));
+    TRY(list_classes(arena, listing, &old));
+    for (int i = 0; i < old.count; i++)
+        TRY(set_key(arena, &old.items[i]));
+    qsort(old.items, (size_t)old.count, sizeof(Class), compare_spellings);
     for (int i = 1, usual = 0; i < old.count; i++) {
         const Class *other = &old.items[i];
-        if (strlen(other->name) == 1 || strcasecmp(old.items[usual].name, other->name) != 0) {
+        if (strcmp(old.items[usual].key, other->key) != 0) {
             usual = i;
             continue;
         }
@@ -100,6 +123,7 @@ static const Rule *find_rule(const Rules *rules, const char *label,
 static pith_status parse_map(Arena *arena, const char *map, Rules *rules) {
     char *text;
     *rules = (Rules){0};
+    TRY_SET(map, unicode_composed(arena, map));
     TRY_SET(text, arena_format(arena, "%s", map));
     TRY_NEW(arena, rules->items, strlen(map));
     for (char *clause; (clause = strsep(&text, ";"));) {
@@ -136,7 +160,7 @@ pith_status labels_map(Arena *arena, const char *map, Listing *listing) {
     Rules rules;
     Classes old;
     TRY(parse_map(arena, map, &rules));
-    TRY(list_classes(arena, listing, compare_naturally, &old));
+    TRY(list_classes(arena, listing, &old));
     for (const Class *entry = old.items; entry < old.items + old.count; entry++) {
         const char *label = entry->name, *name = mapped_name(&rules, label);
         if (!name && entry->size)

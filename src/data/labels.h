@@ -8,9 +8,9 @@
  * the rest in natural order. */
 pith_status labels_merge(Arena *arena, Listing *listing);
 
-/* Merges names that differ only in case, as in a typed table, with a notice. Single letters stay
- * apart. The commonest spelling wins. */
-pith_status labels_merge_cases(Arena *arena, const pith_monitor *monitor, Listing *listing);
+/* Merges names that differ only in case, width or a final full stop, as in a typed table, with a
+ * notice. Single letters stay apart. The commonest spelling wins. */
+pith_status labels_merge_spellings(Arena *arena, const pith_monitor *monitor, Listing *listing);
 
 /* Renames the classes by a map such as "1=normal;2,3=benign;0=", which drops class 0. A class with
  * images that the map does not mention is an error. */

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "io/unicode.h"
 
 typedef struct PathEnd {
     const char *text, *path;
@@ -33,9 +34,12 @@ static pith_status index_paths(Locator *locator, const char *const *paths, int c
         for (const char *end = paths[i] + skipped; end; end = after_slash(end))
             ends++;
     TRY_NEW(locator->walk->arena, locator->ends, ends);
-    for (int i = 0; i < count; i++)
-        for (const char *end = paths[i] + skipped; end; end = after_slash(end))
-            locator->ends[locator->count++] = (PathEnd){end, paths[i], end == paths[i] + skipped};
+    for (int i = 0; i < count; i++) {
+        const char *all;
+        TRY_SET(all, unicode_composed(locator->walk->arena, paths[i] + skipped));
+        for (const char *end = all; end; end = after_slash(end))
+            locator->ends[locator->count++] = (PathEnd){end, paths[i], end == all};
+    }
     qsort(locator->ends, ends, sizeof(PathEnd), compare_ends);
     locator->images = count;
     return PITH_OK;
@@ -121,6 +125,7 @@ static pith_status try_as_path(const Locator *locator, const char *name, const c
 pith_status locate(Locator *locator, const char *cell, const char **path) {
     Path name;
     *path = NULL;
+    TRY_SET(cell, unicode_composed(locator->walk->arena, cell));
     TRY(path_format(&name, "%s", strncmp(cell, "./", 2) == 0 ? cell + 2 : cell));
     for (char *backslash = name.text; (backslash = strchr(backslash, '\\'));)
         *backslash = '/';

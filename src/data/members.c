@@ -14,6 +14,15 @@ static int compare_groups(const Member *a, const Member *b) {
     return strcasecmp(a->sample->group, b->sample->group);
 }
 
+static uint64_t patient_of(const Sample *sample) {
+    return sample->cached && sample->cached->patient ? sample->cached->patient : sample->hash;
+}
+
+static int compare_patients(const Member *a, const Member *b) {
+    const uint64_t left = patient_of(a->sample), right = patient_of(b->sample);
+    return (left > right) - (left < right);
+}
+
 static int compare_runs(const Member *a, const Member *b) {
     return a->run - b->run;
 }
@@ -83,7 +92,9 @@ pith_status members_list(Arena *arena, const Dataset *dataset, Bond bond, Member
             if (bond != SAME_GROUP || sample->group)
                 members->items[members->count++] = (Member){sample, part, 0};
         }
-    sort_into_runs(members, bond == SAME_GROUP ? compare_groups : compare_pixels);
+    sort_into_runs(members, bond == SAME_GROUP     ? compare_groups
+                            : bond == SAME_PATIENT ? compare_patients
+                                                   : compare_pixels);
     return bond == SAME_UNIT ? join_groups(arena, members) : PITH_OK;
 }
 

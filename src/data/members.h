@@ -18,7 +18,8 @@ typedef struct {
 
 typedef enum {
     SAME_PIXELS,
-    SAME_GROUP, /* leaves out the samples that have none */
+    SAME_GROUP,   /* leaves out the samples that have none */
+    SAME_PATIENT, /* in their DICOM files; without one, the same pixels */
     /* A unit is what no split may part: all that is linked by the same pixels or the same group. */
     SAME_UNIT,
 } Bond;

@@ -43,9 +43,10 @@ uint64_t image_hash(const Image *image);
 /* Tells the format by content. Safe on several threads at once. */
 pith_status image_read(const char *path, Image *image);
 
-/* Which picture of a file's several was read, from 0. `count` may be 0 for a file of one. */
+/* Which picture was read from a file, and whose. */
 typedef struct {
-    int index, count;
+    int index, count; /* from 0; `count` may be 0 for a file of one */
+    uint64_t patient; /* a hash of a DICOM file's patient ID, never to be shown or saved; or 0 */
 } Frame;
 
 pith_status image_read_frame(const char *path, Image *image, Frame *frame);

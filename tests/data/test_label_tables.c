@@ -11,10 +11,10 @@ static Dataset dataset;
 #define assert_noticed(words) assert_non_null(strstr(notices.text, words))
 
 static int make_images(void **state) {
-    static const char *const NAMES[] = {"007.png",     "1.png",        "10.png",   "22_ab_R.png",
-                                        "23_ab_L.png", "231_cd_L.JPG", "a/x.png",  "b/x.png",
-                                        "b/only.png",  "twin.png",     "twin.jpg", "p/7/1.png",
-                                        "p/8/2.png"};
+    static const char *const NAMES[] = {"007.png",     "1.png",         "10.png",   "22_ab_R.png",
+                                        "23_ab_L.png", "231_cd_L.JPG",  "a/x.png",  "b/x.png",
+                                        "b/only.png",  "twin.png",      "twin.jpg", "p/7/1.png",
+                                        "p/8/2.png",   "cafe\u0301.png"};
     for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++)
         picture_save(scratch_path("scans/%s", NAMES[i]), picture_noise(i, 3, 3));
     return 0;
@@ -82,6 +82,13 @@ static void typed_labels_are_tidied_with_a_notice(void **state) {
     assert_noticed("'Benign' for 'benign'");
 }
 
+static void accents_match_however_they_are_stored(void **state) {
+    assert_ok(
+        OPEN("file,label\ncaf\u00E9.png,b\u00E9nin\n007,be\u0301nin\n10,B\u00C9NIN.\n22,x\n", 0));
+    assert_int_equal(dataset.classes, 2);
+    assert_labelled(PART_TRAIN, "cafe\u0301.png", "b\u00E9nin");
+}
+
 static void columns_are_asked_for_by_name(void **state) {
     static const char TABLE[] = "scan,reader 1,reader 2,site\n007,a,b,x\n10,b,a,y\n";
     assert_fails(OPEN(TABLE, 0), PITH_BAD_INPUT, "--file-column");
@@ -138,6 +145,7 @@ int main(void) {
         cmocka_unit_test(files_are_found_by_path_name_or_start),
         cmocka_unit_test(no_row_gets_another_image),
         cmocka_unit_test(typed_labels_are_tidied_with_a_notice),
+        cmocka_unit_test(accents_match_however_they_are_stored),
         cmocka_unit_test(columns_are_asked_for_by_name),
         cmocka_unit_test(grades_become_classes_and_names_give_patients),
         cmocka_unit_test(maps_and_patterns_that_do_not_fit_are_errors),

@@ -3,6 +3,7 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
+#include "data/dataset.h"
 #include "support/check.h"
 #include "support/pictures.h"
 
@@ -69,7 +70,7 @@ static void put_word(uint32_t tag, int word) {
 }
 
 typedef struct {
-    const char *colours, *frames, *centre, *width, *intercept, *slope, *function;
+    const char *colours, *frames, *centre, *width, *intercept, *slope, *function, *patient;
     int is_signed, rows;
 } Scan;
 
@@ -82,6 +83,7 @@ static void write_dicom(Scan scan, const int16_t *values, size_t count) {
     put_text(0x00020010, "UI", "1.2.840.10008.1.2.1");
     put_text(0x00080016, "UI", "1.2.840.10008.5.1.4.1.1.7");
     put_text(0x00100010, "PN", "Doe^Jane");
+    put_text(0x00100020, "LO", scan.patient);
     if (!values)
         return;
     put_word(0x00280002, 1);
@@ -160,6 +162,24 @@ static void threads_decode_side_by_side(void **state) {
     assert_int_equal(right, 60);
 }
 
+static void splits_keep_the_patients_of_dicom_files_whole(void **state) {
+    static const char *const PATIENTS[] = {"Ann", "Bea", "Cy", "Di", "Eve", "Flo"};
+    for (int i = 0; i < 18; i++) {
+        write_dicom((Scan){.patient = PATIENTS[i / 3]}, (int16_t[]){0, 255, (int16_t)i, 0}, 4);
+        bytes_save(scratch_path("ward/%d/%d.dcm", i / 9, i), file.bytes, file.size);
+    }
+    Dataset dataset;
+    DatasetOptions options = {scratch_path("ward"), .val.fraction = {true, 0.25}};
+    assert_ok(dataset_open(&options, &dataset));
+    assert_non_null(strstr(dataset.grouped_by, "DICOM"));
+    assert_int_equal(dataset.parts[PART_VAL].count, 6);
+    dataset_close(&dataset);
+    options.reading.group_column = "none";
+    assert_ok(dataset_open(&options, &dataset));
+    assert_int_equal(dataset.parts[PART_VAL].count, 5);
+    dataset_close(&dataset);
+}
+
 static void tiff_keeps_twelve_bits_and_its_orientation(void **state) {
     const uint32_t tags[][2] = {{256, 3}, {257, 1},   {258, 16}, {259, 1},
                                 {262, 1}, {273, 110}, {274, 2},  {279, 6}};
@@ -230,6 +250,7 @@ int main(void) {
         cmocka_unit_test(dicom_without_its_pixels_is_refused),
         cmocka_unit_test(dicom_cut_anywhere_is_an_error_and_the_next_file_is_read),
         cmocka_unit_test(threads_decode_side_by_side),
+        cmocka_unit_test(splits_keep_the_patients_of_dicom_files_whole),
         cmocka_unit_test(tiff_keeps_twelve_bits_and_its_orientation),
         cmocka_unit_test(bmp_gif_and_webp_are_whole_or_an_error),
         cmocka_unit_test(changed_bytes_give_an_image_or_an_error),

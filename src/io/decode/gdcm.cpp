@@ -16,12 +16,12 @@ using gdcm::DataSet;
 using gdcm::Tag;
 using Colours = gdcm::PhotometricInterpretation;
 
-const Tag ROWS(0x0028, 0x0010), COLUMNS(0x0028, 0x0011), PADDING(0x0028, 0x0120),
-    WINDOW_CENTRE(0x0028, 0x1050), WINDOW_WIDTH(0x0028, 0x1051), INTERCEPT(0x0028, 0x1052),
-    SLOPE(0x0028, 0x1053), WINDOW_FUNCTION(0x0028, 0x1056), MODALITY_TABLES(0x0028, 0x3000),
-    TABLE_DESCRIPTOR(0x0028, 0x3002), TABLE_DATA(0x0028, 0x3006), VOI_TABLES(0x0028, 0x3010),
-    FRAME_VOI(0x0028, 0x9132), FRAME_RESCALE(0x0028, 0x9145), PRESENTATION_SHAPE(0x2050, 0x0020),
-    SHARED_GROUPS(0x5200, 0x9229), FRAME_GROUPS(0x5200, 0x9230);
+const Tag PATIENT_ID(0x0010, 0x0020), ROWS(0x0028, 0x0010), COLUMNS(0x0028, 0x0011),
+    PADDING(0x0028, 0x0120), WINDOW_CENTRE(0x0028, 0x1050), WINDOW_WIDTH(0x0028, 0x1051),
+    INTERCEPT(0x0028, 0x1052), SLOPE(0x0028, 0x1053), WINDOW_FUNCTION(0x0028, 0x1056),
+    MODALITY_TABLES(0x0028, 0x3000), TABLE_DESCRIPTOR(0x0028, 0x3002), TABLE_DATA(0x0028, 0x3006),
+    VOI_TABLES(0x0028, 0x3010), FRAME_VOI(0x0028, 0x9132), FRAME_RESCALE(0x0028, 0x9145),
+    PRESENTATION_SHAPE(0x2050, 0x0020), SHARED_GROUPS(0x5200, 0x9229), FRAME_GROUPS(0x5200, 0x9230);
 
 const char UNSUPPORTED[] = "its kind of samples is not supported";
 
@@ -219,7 +219,7 @@ pith_status read_samples(Arena *arena, const gdcm::Pixmap &image, int index,
 pith_status read_pixels(Arena *arena, gdcm::Pixmap &image, Decoding *decoding, DicomFrame *frame) {
     const int count =
         image.GetNumberOfDimensions() > 2 ? static_cast<int>(image.GetDimension(2)) : 1;
-    decoding->frame = {(count - 1) / 2, count};
+    decoding->frame = {(count - 1) / 2, count, 0};
     frame->height = static_cast<int>(image.GetRows());
     frame->width = static_cast<int>(image.GetColumns());
     const int index = keep_one_frame(image, decoding->frame) ? 0 : decoding->frame.index;
@@ -230,6 +230,12 @@ pith_status read_pixels(Arena *arena, gdcm::Pixmap &image, Decoding *decoding, D
     if (!palette.Apply())
         return decoding_fail(decoding, "its palette is damaged");
     return read_samples(arena, palette.GetOutputAsPixmap(), index, decoding, frame);
+}
+
+uint64_t hash_of_patient(const DataSet &top) {
+    std::string id = bytes_at(top, PATIENT_ID);
+    id.erase(id.find_last_not_of(std::string(" \0", 2)) + 1);
+    return id.empty() ? 0 : std::hash<std::string>()(id) | 1;
 }
 
 /* Before the pixels are touched, which GDCM may do as it reads them. */
@@ -263,7 +269,9 @@ pith_status read_file(Arena *arena, Decoding *decoding, DicomFrame *frame) {
     if (!is_whole(image, decoding->file, buffer.longest_cut))
         return decoding_fail(decoding, "it is truncated");
     TRY(read_pixels(arena, image, decoding, frame));
-    return read_display(arena, reader.GetFile().GetDataSet(), decoding->frame.index, frame);
+    const DataSet &top = reader.GetFile().GetDataSet();
+    decoding->frame.patient = hash_of_patient(top);
+    return read_display(arena, top, decoding->frame.index, frame);
 }
 
 } // namespace

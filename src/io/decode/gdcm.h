@@ -1,5 +1,5 @@
-/* One frame of a DICOM file, with the attributes that say how to show it. No other attribute leaves
- * the shim, so nothing about a patient can. */
+/* One frame of a DICOM file, with the attributes that say how to show it. No text leaves the shim,
+ * so none about a patient can. */
 #ifndef PITH_IO_DECODE_GDCM_H
 #define PITH_IO_DECODE_GDCM_H
 
