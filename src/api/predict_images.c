@@ -1,16 +1,19 @@
 #include "api/handle.h"
 #include "base/numbers.h"
+#include "base/threads.h"
 
-static pith_status fit_images(pith_model *model, const pith_image *images, int count) {
-    size_t bytes = network_image_bytes(&model->network);
-    bool fitted = true;
-#pragma omp parallel for schedule(dynamic) reduction(&& : fitted)
-    for (int i = 0; i < count; i++) {
-        const Image image = {images[i].height, images[i].width, (uint8_t *)images[i].pixels};
-        uint8_t *pixels = (uint8_t *)model->pixels.memory + (size_t)i * bytes;
-        fitted = fitted && image_fit(&image, &model->model.fit, pixels) == PITH_OK;
-    }
-    return fitted ? PITH_OK : FAIL(PITH_NO_MEMORY, "out of memory while resizing");
+typedef struct {
+    const pith_model *model;
+    const pith_image *images;
+} Fitting;
+
+static pith_status fit_one(void *context, int index) {
+    const Fitting *fitting = context;
+    const pith_model *model = fitting->model;
+    const pith_image *given = &fitting->images[index];
+    const Image image = {given->height, given->width, (uint8_t *)given->pixels};
+    const size_t offset = (size_t)index * network_image_bytes(&model->network);
+    return image_fit(&image, &model->model.fit, (uint8_t *)model->pixels.memory + offset);
 }
 
 pith_status pith_predict_images(pith_model *model, const pith_image *images, size_t count,
@@ -24,7 +27,7 @@ pith_status pith_predict_images(pith_model *model, const pith_image *images, siz
     for (size_t done = 0; done < count; done += (size_t)model->batch) {
         int some = (int)MIN((size_t)model->batch, count - done);
         Predictions all = {logits, .features = features};
-        TRY(fit_images(model, images + done, some));
+        TRY(threads_try_each(some, fit_one, &(Fitting){model, images + done}));
         TRY(network_predict(&model->network, model->pixels.memory, some,
                             predictions_from(&model->model, all, done)));
     }

@@ -1,4 +1,4 @@
-/* Loops on the team of threads, for work that is too fine for OpenMP's own.
+/* Parallel loops for the work of every step.
  *
  * OpenMP waits for every thread at the end of every loop, and spins for milliseconds to do so. When
  * another program holds one of the cores, that costs a time slice a loop. A crew waits only for
@@ -6,16 +6,13 @@
 #ifndef PITH_BASE_CREW_H
 #define PITH_BASE_CREW_H
 
-/* `thread` is below the crew's size, and is for choosing scratch memory: no result may depend on
- * it. A task starts no loop of its own. */
+/* `thread` is below the loop's `threads`, and is for choosing scratch memory: no result may depend
+ * on it. A loop inside a task runs on that task's thread. */
 typedef void (*Task)(const void *context, int index, int thread);
 
 /* Runs the tasks 0 to count - 1. Each thread starts on its own consecutive share, the same in every
- * loop, so it finds in its cache what it wrote in the last. */
+ * loop, so it finds in its cache what it wrote in the last. The caller is thread 0; the others are
+ * started on first use, and end when it does. */
 void crew_for(int threads, int count, Task task, const void *context);
-
-/* Calls `lead` on this thread, while the others stand by for its loops. An OpenMP loop inside it
- * gets one thread. */
-void crew_gather(int threads, void (*lead)(const void *context), const void *context);
 
 #endif

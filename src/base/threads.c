@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/crew.h"
 #include "base/numbers.h"
 
 /* The `index`th number on a file's first line; 0 if the file is missing or says "max". */
@@ -75,22 +76,37 @@ pith_status threads_use(int threads) {
     return PITH_OK;
 }
 
+int threads_count(void) {
+    return MIN(omp_get_max_threads(), MAX_THREADS);
+}
+
+typedef struct {
+    pith_status status;
+    int index;
+    char message[ERROR_BYTES];
+} Failure;
+
+typedef struct {
+    pith_status (*task)(void *context, int index);
+    void *context;
+    Failure *first;
+} Tries;
+
+static void try_one(const void *context, int index, int thread) {
+    const Tries *tries = context;
+    const pith_status status = tries->task(tries->context, index);
+    if (status == PITH_OK)
+        return;
+#pragma omp critical(first_failure)
+    if (index < tries->first->index) {
+        *tries->first = (Failure){status, .index = index};
+        snprintf(tries->first->message, ERROR_BYTES, "%s", pith_error_message());
+    }
+}
+
 pith_status threads_try_each(int count, pith_status (*task)(void *context, int index),
                              void *context) {
-    pith_status first_status = PITH_OK;
-    int first_failed = count;
-    char message[ERROR_BYTES];
-#pragma omp parallel for schedule(dynamic)
-    for (int i = 0; i < count; i++) {
-        pith_status status = task(context, i);
-        if (status == PITH_OK)
-            continue;
-#pragma omp critical(first_failure)
-        if (i < first_failed) {
-            first_failed = i;
-            first_status = status;
-            snprintf(message, sizeof message, "%s", pith_error_message());
-        }
-    }
-    return first_status == PITH_OK ? PITH_OK : FAIL(first_status, "%s", message);
+    Failure first = {PITH_OK, .index = count};
+    crew_for(threads_count(), count, try_one, &(Tries){task, context, &first});
+    return first.status == PITH_OK ? PITH_OK : FAIL(first.status, "%s", first.message);
 }

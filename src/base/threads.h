@@ -1,4 +1,4 @@
-/* The one team of OpenMP threads that decodes, computes and updates. */
+/* How many threads decode, compute and update: those of a crew, or of an OpenMP loop. */
 #ifndef PITH_BASE_THREADS_H
 #define PITH_BASE_THREADS_H
 
@@ -8,6 +8,7 @@ enum { MAX_THREADS = 1024 };
 
 /* Sizes the calling thread's team. 0 means the CPUs that affinity and cgroups allow. */
 pith_status threads_use(int threads);
+int threads_count(void);
 
 /* Runs the tasks 0 to count - 1 on the team. Returns the failure of the first that failed, with its
  * message carried to this thread. */

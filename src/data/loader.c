@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/crew.h"
 #include "base/threads.h"
 #include "data/augment.h"
 #include "data/working_copy.h"
@@ -85,17 +86,28 @@ static pith_status load_file(const Fit *fit, const char *path, uint8_t *pixels, 
     return status;
 }
 
+typedef struct {
+    const Fit *fit;
+    const char *const *paths;
+    uint8_t *pixels;
+    LoadError *errors;
+} Files;
+
+static void load_or_blank(const void *context, int index, int thread) {
+    const Files *files = context;
+    const size_t bytes = image_bytes(files->fit->height, files->fit->width);
+    uint8_t *pixels = files->pixels + index * bytes;
+    LoadError *error = &files->errors[index];
+    error->text[0] = '\0';
+    if (load_file(files->fit, files->paths[index], pixels, &error->frame) != PITH_OK) {
+        snprintf(error->text, sizeof error->text, "%s", pith_error_message());
+        memset(pixels, 0, bytes);
+    }
+}
+
 void load_files(const Fit *fit, const char *const *paths, int count, uint8_t *pixels,
                 LoadError *errors) {
-    const size_t bytes = image_bytes(fit->height, fit->width);
-#pragma omp parallel for schedule(dynamic) if (count > 1)
-    for (int i = 0; i < count; i++) {
-        errors[i].text[0] = '\0';
-        if (load_file(fit, paths[i], pixels + i * bytes, &errors[i].frame) != PITH_OK) {
-            snprintf(errors[i].text, sizeof errors[i].text, "%s", pith_error_message());
-            memset(pixels + i * bytes, 0, bytes);
-        }
-    }
+    crew_for(threads_count(), count, load_or_blank, &(Files){fit, paths, pixels, errors});
 }
 
 void epoch_order(uint64_t seed, int epoch, int count, int *order) {

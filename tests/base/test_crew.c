@@ -1,3 +1,4 @@
+#include <pthread.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -20,8 +21,7 @@ static void count_run(const void *context, int index, int thread) {
     tally->busy[thread]--;
 }
 
-static void run_loops(const void *context) {
-    const Tally *tally = context;
+static void run_loops(const Tally *tally) {
     Random random = random_stream(1, "test", (uint64_t)tally->threads, 0);
     for (int loop = 0; loop < LOOPS; loop++) {
         const int count = (int)random_below(&random, MOST_TASKS);
@@ -36,7 +36,7 @@ static void run_loops(const void *context) {
 static void each_task_runs_once_before_its_loop_ends(void **state) {
     for (int threads = 1; threads <= MOST_THREADS; threads += 2) {
         atomic_int runs[MOST_TASKS] = {0}, busy[MOST_THREADS] = {0}, faults = 0;
-        crew_gather(threads, run_loops, &(Tally){threads, runs, busy, &faults});
+        run_loops(&(Tally){threads, runs, busy, &faults});
         assert_int_equal(faults, 0);
     }
 }
@@ -58,9 +58,32 @@ static void the_tasks_of_a_stalled_thread_are_taken_over(void **state) {
     assert_int_equal(done, MOST_TASKS);
 }
 
+static void count_one(const void *context, int index, int thread) {
+    ++**(atomic_int *const *)context;
+}
+
+static void count_ten(const void *context, int index, int thread) {
+    crew_for(3, 10, count_one, context);
+}
+
+static void *count_hundred(void *count) {
+    crew_for(3, 10, count_ten, &count);
+    return NULL;
+}
+
+static void loops_nest_and_any_thread_may_lead(void **state) {
+    atomic_int count = 0;
+    pthread_t other;
+    assert_int_equal(pthread_create(&other, NULL, count_hundred, &count), 0);
+    count_hundred(&count);
+    assert_int_equal(pthread_join(other, NULL), 0);
+    assert_int_equal(count, 200);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_task_runs_once_before_its_loop_ends),
+        cmocka_unit_test(loops_nest_and_any_thread_may_lead),
         cmocka_unit_test(the_tasks_of_a_stalled_thread_are_taken_over),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

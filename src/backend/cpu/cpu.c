@@ -1,6 +1,5 @@
 #include "backend/cpu/cpu.h"
 
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -47,21 +46,6 @@ static const Variant variants[] = {
     {"emulated", emulated_install, INT8_AND(TYPE_BF16), .for_tests = true},
 };
 
-typedef struct {
-    Backend *backend;
-    const Op *ops;
-    int count, images;
-} Run;
-
-static void lead_run(const void *context) {
-    const Run *run = context;
-    backend_run_passes(run->backend, run->ops, run->count, run->images);
-}
-
-static void run_on_crew(Backend *backend, const Op *ops, int count, int images, void **recording) {
-    crew_gather(cpu_of(backend)->parts, lead_run, &(Run){backend, ops, count, images});
-}
-
 int cpu_variant_count(void) {
     return (int)COUNT_OF(variants);
 }
@@ -73,11 +57,9 @@ pith_status cpu_open_variant(int variant, Backend **backend) {
     Cpu *cpu = malloc(sizeof *cpu);
     if (!cpu)
         return FAIL(PITH_NO_MEMORY, "out of memory");
-    int threads = omp_get_max_threads();
-    *cpu = (Cpu){.table = host_backend(chosen->activations), .parts = MIN(threads, MAX_THREADS)};
+    *cpu = (Cpu){.table = host_backend(chosen->activations), .parts = threads_count()};
     chosen->install(&cpu->table);
     cpu->table.quantises = chosen->precision == PITH_PRECISION_INT8;
-    cpu->table.run = run_on_crew;
     snprintf(cpu->table.name, sizeof cpu->table.name, "%s", chosen->name);
 
     /* A large team needs more rows than a few images have. */
