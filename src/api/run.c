@@ -78,18 +78,9 @@ static size_t cache_bytes(const Run *run, const Backend *backend) {
 
 pith_status run_open_data(const Run *run, const Backend *backend, Dataset *dataset) {
     const pith_train_options *options = &run->settings.options;
-    DatasetOptions wanted = {
-        options->data,
-        options->val,
-        options->test,
-        options->limit,
-        run->settings.seed,
-        cache_bytes(run, backend),
-        .monitor = &run->runtime.monitor,
-        .reading = options->reading,
-        .fit = &run->model.fit,
-        .augment = options->head_only ? PITH_AUGMENT_NONE : options->augment,
-    };
+    DatasetOptions wanted = dataset_options_of(options, &run->runtime);
+    wanted.cache_bytes = cache_bytes(run, backend);
+    wanted.fit = &run->model.fit;
     pith_status status = PITH_OK;
     if (run->folder.has_state)
         status = split_file_read_used(run->folder.path, false, &wanted.used_earlier);
