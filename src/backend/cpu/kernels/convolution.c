@@ -61,14 +61,18 @@ typedef Vec Tile[2][COLUMNS][MOST_VECTORS];
  * meets it one row of the filter earlier than the first. */
 INLINE void add_row(int first, int last, int columns, int vectors, const float *const *from,
                     size_t at, size_t run, const float *filters, Tile tile) {
-    for (const size_t end = at + run; at < end; at++, filters += vectors * LANES) {
+    const float *ends[COLUMNS];
+    UNROLL for (int column = 0; column < columns; column++) {
+        ends[column] = opaque(from[column] + at + run);
+    }
+    for (ptrdiff_t left = -(ptrdiff_t)run; left < 0; left++, filters += vectors * LANES) {
         Vec weights[2][MOST_VECTORS];
         UNROLL for (int i = first * vectors; i < (last + 1) * vectors; i++) {
             const size_t back = (size_t)(i / vectors - first) * run * vectors * LANES;
             weights[i / vectors][i % vectors] = vec_load(filters - back + i % vectors * LANES);
         }
         UNROLL for (int column = 0; column < columns; column++) {
-            const Vec x = vec_splat(from[column][at]);
+            const Vec x = vec_splat(ends[column][left]);
             UNROLL for (int i = first * vectors; i < (last + 1) * vectors; i++) {
                 Vec *sum = &tile[i / vectors][column][i % vectors];
                 *sum = vec_accumulate(x, weights[i / vectors][i % vectors], *sum);

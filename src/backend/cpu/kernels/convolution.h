@@ -17,6 +17,13 @@ extern const Kernels convolution_kernels, pixels_kernels, relu_kernels, dropout_
 void convolution_backward(Backend *backend, const Op *op, int images);
 size_t convolution_backward_scratch(const Op *op, int parts);
 
+/* Hides where a pointer came from. Knowing that, GCC works out every offset of an inner loop ahead,
+ * and then spills them all. */
+INLINE const float *opaque(const float *pointer) {
+    __asm__("" : "+r"(pointer));
+    return pointer;
+}
+
 /* With room for a whole vector at any element. */
 INLINE void *carve_words(Carver *carver, size_t count) {
     return carve(carver, (count + LANES) * WORD);

@@ -134,18 +134,19 @@ INLINE void add_tile(int rows, int vectors, Block block, Terms terms, float *tot
     }
     for (size_t term = 0; term < (size_t)terms.count * terms.stride; term += (size_t)terms.stride) {
         const Vec factor = vec_splat(terms.factors[term]);
-        const float *from = terms.source + terms.offsets[term];
+        const float *from = opaque(terms.source + terms.offsets[term]);
         UNROLL for (int r = 0; r < rows; r++) {
             UNROLL for (int v = 0; v < vectors; v++) {
-                sums[r][v] =
-                    vec_fma(factor, vec_load(from + r * block.from_row + v * LANES), sums[r][v]);
+                sums[r][v] = vec_fma(factor, vec_load(from + v * LANES), sums[r][v]);
             }
+            from = opaque(from + block.from_row);
         }
     }
     UNROLL for (int r = 0; r < rows; r++) {
         UNROLL for (int v = 0; v < vectors; v++) {
-            vec_add_to(total + r * block.to_row + v * LANES, sums[r][v]);
+            vec_add_to(total + v * LANES, sums[r][v]);
         }
+        total = (float *)opaque(total + block.to_row);
     }
 }
 
