@@ -55,6 +55,9 @@ include(cli/build.cmake)
 add_executable(classify examples/classify.c)
 target_link_libraries(classify PRIVATE pith_library)
 
+add_executable(time_cores EXCLUDE_FROM_ALL bench/time_cores.c)
+target_link_libraries(time_cores PRIVATE pith_library)
+
 if(PITH_TESTS)
   enable_testing()
   add_subdirectory(tests)

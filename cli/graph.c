@@ -9,7 +9,7 @@
 #include "text.h"
 #include "values.h"
 
-enum { NAME_COLUMNS = 32, CELL_COLUMNS = 14 };
+enum { NAME_COLUMNS = 32, CELL_COLUMNS = 17 };
 
 static const Option GENERAL[] = {
     {"--threads", "N", read_count, &shared.runtime.threads,
@@ -96,9 +96,10 @@ void print_summary_heading(void) {
 
 static void print_cell(double mean, double deviation) {
     char cell[48] = "-";
+    int decimals = mean < 0.05 ? 4 : 2;
     if (!isnan(mean))
-        snprintf(cell, sizeof cell, isnan(deviation) ? "%.2f" : "%.2f \u00B1 %.2f", mean,
-                 deviation);
+        snprintf(cell, sizeof cell, isnan(deviation) ? "%.*f" : "%.*f \u00B1 %.*f", decimals, mean,
+                 decimals, deviation);
     print_padded(stdout, cell, CELL_COLUMNS);
 }
 

@@ -31,7 +31,8 @@ typedef struct {
     bool *locked; /* has moved in this look ahead */
 } Search;
 
-static double fit_of(const Search *search, Counts counts) {
+/* The fit squared, with its sign: it rises as the fit does, and needs no root. */
+static inline double score_of(const Search *search, Counts counts) {
     Blocks block = block_pairs(search->graph->nodes, counts.core);
     double ideal = block.cc, matched = (double)counts.core_edges;
     if (search->between == BETWEEN_ONE) {
@@ -40,40 +41,41 @@ static double fit_of(const Search *search, Counts counts) {
     }
     double pairs = ideal + block.pp, joined = matched + (double)counts.periphery_edges;
     double spread = ideal * block.pp * joined * (pairs - joined);
-    return spread > 0 ? (pairs * matched - ideal * joined) / sqrt(spread) : 0;
+    double covariance = pairs * matched - ideal * joined;
+    return spread > 0 ? covariance * fabs(covariance) / spread : 0;
 }
 
-static Counts counts_after_move(const Search *search, int node) {
-    int64_t sign = search->in_core[node] ? -1 : 1;
+static inline Counts counts_after_move(const Search *search, int node) {
+    int64_t sign = 1 - 2 * search->in_core[node];
     int inside = search->core_neighbours[node];
     int outside = graph_degree(search->graph, node) - inside;
     return (Counts){search->counts.core + (int)sign, search->counts.core_edges + sign * inside,
                     search->counts.periphery_edges - sign * outside};
 }
 
-static double fit_after_move(const Search *search, int node) {
-    return fit_of(search, counts_after_move(search, node));
+static inline double score_after_move(const Search *search, int node) {
+    return score_of(search, counts_after_move(search, node));
 }
 
 /* Takes a node to the other side. */
 static void move(Search *search, int node) {
     const Graph *graph = search->graph;
-    int sign = search->in_core[node] ? -1 : 1;
+    int sign = 1 - 2 * search->in_core[node];
     search->counts = counts_after_move(search, node);
     search->in_core[node] = !search->in_core[node];
-    for (int64_t at = graph->offsets[node]; at < graph->offsets[node + 1]; at++)
+    for (int64_t at = graph->offsets[node], end = graph->offsets[node + 1]; at < end; at++)
         search->core_neighbours[graph->neighbours[at]] += sign;
 }
 
 /* Makes single moves until none gains. */
 static void climb(Search *search) {
-    double fit = fit_of(search, search->counts);
+    double score = score_of(search, search->counts);
     int nodes = search->graph->nodes;
-    for (int node = 0, idle = 0; idle < nodes; node = (node + 1) % nodes, idle++) {
-        double moved = fit_after_move(search, node);
-        if (moved > fit) {
+    for (int node = 0, idle = 0; idle < nodes; node = node + 1 < nodes ? node + 1 : 0, idle++) {
+        double moved = score_after_move(search, node);
+        if (moved > score) {
             move(search, node);
-            fit = moved;
+            score = moved;
             idle = 0;
         }
     }
@@ -81,12 +83,12 @@ static void climb(Search *search) {
 
 static int best_unlocked_move(const Search *search) {
     int best = 0;
-    double best_fit = -INFINITY;
+    double best_score = -INFINITY;
     for (int node = 0; node < search->graph->nodes; node++) {
-        double fit = search->locked[node] ? -INFINITY : fit_after_move(search, node);
-        if (fit > best_fit) {
+        double score = search->locked[node] ? -INFINITY : score_after_move(search, node);
+        if (score > best_score) {
             best = node;
-            best_fit = fit;
+            best_score = score;
         }
     }
     return best;
@@ -95,14 +97,14 @@ static int best_unlocked_move(const Search *search) {
 /* Kernighan and Lin's way off a local peak, cut short: makes the best moves even at a loss, and
  * takes them back unless they lead higher. */
 static bool look_ahead(Search *search) {
-    double peak = fit_of(search, search->counts);
+    double peak = score_of(search, search->counts);
     int moved[LOOK_AHEAD], moves = 0;
     bool higher = false;
     while (!higher && moves < MIN(LOOK_AHEAD, search->graph->nodes)) {
         int node = moved[moves++] = best_unlocked_move(search);
         move(search, node);
         search->locked[node] = true;
-        higher = fit_of(search, search->counts) > peak;
+        higher = score_of(search, search->counts) > peak;
     }
     for (int i = 0; i < moves; i++) {
         search->locked[moved[i]] = false;
@@ -117,13 +119,13 @@ static pith_status start_from_degrees(Arena *scratch, Search *search) {
     int nodes = search->graph->nodes, best_core = 0, *order;
     TRY_NEW(scratch, order, nodes);
     TRY(graph_rank_by_degree(search->graph, order));
-    double best_fit = 0;
+    double best_score = 0;
     for (int rank = 0; rank < nodes; rank++) {
         move(search, order[rank]);
-        double fit = fit_of(search, search->counts);
-        if (fit > best_fit) {
+        double score = score_of(search, search->counts);
+        if (score > best_score) {
             best_core = rank + 1;
-            best_fit = fit;
+            best_score = score;
         }
     }
     for (int rank = best_core; rank < nodes; rank++)
@@ -140,6 +142,7 @@ static void start_at_random(Search *search, Random random) {
 
 static pith_status search_all_starts(Arena *scratch, Search *search, int starts, uint64_t seed,
                                      CoreSplit *best) {
+    double best_score = 0;
     int nodes = search->graph->nodes;
     TRY_NEW(scratch, search->in_core, nodes);
     TRY_NEW(scratch, search->core_neighbours, nodes);
@@ -151,11 +154,12 @@ static pith_status search_all_starts(Arena *scratch, Search *search, int starts,
         do
             climb(search);
         while (look_ahead(search));
-        double fit = fit_of(search, search->counts);
-        if (fit > best->fit) {
+        double score = score_of(search, search->counts);
+        if (score > best_score) {
             memcpy(best->in_core, search->in_core, (size_t)nodes * sizeof *best->in_core);
             best->core = search->counts.core;
-            best->fit = fit;
+            best->fit = sqrt(score);
+            best_score = score;
         }
     }
     return PITH_OK;

@@ -6,7 +6,7 @@
 #include "base/numbers.h"
 #include "io/edge_list.h"
 
-enum { MOST_TITLE_ROWS = 20 };
+enum { MOST_TITLE_ROWS = 20, ROWS_AHEAD = 8 };
 
 #define SOURCES "source|from|src|source id|source node|from node|from id|from node id|vertex"
 #define TARGETS "target|to|dst|target id|target node|to node|to id|to node id|destination|hyperedge"
@@ -185,7 +185,12 @@ static pith_status sort_numbered_nodes(EdgeList *list) {
 pith_status edge_list_from_table(Table *table, EdgeList *list) {
     Columns columns = take_header(list, table);
     TRY(edge_list_reserve(list, table->count));
-    for (int row = 0; row < table->count; row++)
+    for (int row = 0; row < table->count; row++) {
+        const TableRow *ahead = &table->rows[MIN(row + ROWS_AHEAD, table->count - 1)];
+        names_prefetch(&list->nodes, table_cell(ahead, columns.from));
+        names_prefetch(list->bipartite ? &list->hyperedges : &list->nodes,
+                       table_cell(ahead, columns.to));
         TRY(read_row(table, &table->rows[row], columns, list));
+    }
     return sort_numbered_nodes(list);
 }

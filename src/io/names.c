@@ -30,10 +30,19 @@ static uint64_t key_of(const char *name) {
     return key;
 }
 
+static size_t home_of(const Names *names, uint64_t key) {
+    return (key ^ key >> 29) * 0x9E3779B97F4A7C15U >> 36 & (2 * (size_t)names->room - 1);
+}
+
+void names_prefetch(const Names *names, const char *name) {
+    if (names->room)
+        __builtin_prefetch(&names->slots[home_of(names, key_of(name))]);
+}
+
 /* The name's slot, or the free one where it belongs. */
 static NameSlot *slot_of(const Names *names, const char *name, uint64_t key) {
     size_t mask = 2 * (size_t)names->room - 1;
-    for (size_t at = (key ^ key >> 29) * 0x9E3779B97F4A7C15U >> 36;; at++) {
+    for (size_t at = home_of(names, key);; at++) {
         NameSlot *slot = &names->slots[at & mask];
         if (!slot->key || (slot->key == key &&
                            (!(key & HASHED) || strcmp(names->items[slot->number], name) == 0)))

@@ -20,6 +20,9 @@ typedef struct {
 /* Gives the number of `name`, and first adds a copy of it if it is new. */
 pith_status names_add(Arena *arena, Names *names, const char *name, int *number);
 
+/* Begins to fetch the memory that adding this name will need. */
+void names_prefetch(const Names *names, const char *name);
+
 /* Adds "1" to `count`. */
 pith_status names_count_to(Arena *arena, Names *names, int count);
 

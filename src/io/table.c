@@ -37,7 +37,13 @@ static size_t blank_at(Text text, bool at_end) {
     return 0;
 }
 
+static bool is_visible_ascii(char byte) {
+    return byte > ' ' && byte < 0x7F;
+}
+
 static Text trim(Text text) {
+    if (text.begin < text.end && is_visible_ascii(*text.begin) && is_visible_ascii(text.end[-1]))
+        return text; /* as nearly every cell is */
     for (size_t blank; (blank = blank_at(text, false));)
         text.begin += blank;
     for (size_t blank; (blank = blank_at(text, true));)
