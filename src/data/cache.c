@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
@@ -15,7 +14,6 @@ static const size_t MOST_DISK_BYTES = 20ULL * 1000 * 1000 * 1000;
 struct ImageCache {
     pthread_mutex_t lock; /* of all below */
     Arena arena;
-    void *files; /* a search tree */
     size_t spare_memory;
     bool tried_disk;
     int disk; /* a descriptor, or -1 */
@@ -38,33 +36,18 @@ pith_status image_cache_create(size_t memory_bytes, ImageCache **cache) {
     return PITH_OK;
 }
 
-static void leave_to_arena(void *file) {}
-
 void image_cache_free(ImageCache *cache) {
     if (!cache)
         return;
     if (cache->disk >= 0)
         close(cache->disk);
-    tdestroy(cache->files, leave_to_arena);
     Arena arena = cache->arena;
     arena_free(&arena);
 }
 
-static int compare_paths(const void *left, const void *right) {
-    return strcmp(((const CachedFile *)left)->path, ((const CachedFile *)right)->path);
-}
-
-pith_status image_cache_file(ImageCache *cache, const char *path, CachedFile **file) {
-    CachedFile **found = tfind(&(CachedFile){.path = path}, &cache->files, compare_paths);
-    if (!found) {
-        CachedFile *added;
-        TRY_SET(added, arena_allocate(&cache->arena, sizeof *added + strlen(path) + 1, 1));
-        added->path = memcpy(added + 1, path, strlen(path));
-        added->cache = cache;
-        if (!(found = tsearch(added, &cache->files, compare_paths)))
-            return FAIL(PITH_NO_MEMORY, "out of memory for the list of images");
-    }
-    *file = *found;
+pith_status image_cache_add(ImageCache *cache, CachedFile **file) {
+    TRY_NEW(&cache->arena, *file, 1);
+    (*file)->cache = cache;
     return PITH_OK;
 }
 

@@ -1,5 +1,4 @@
-/* What has been decoded, so that no file need be decoded again: in another epoch, fold or run.
- * Files are known by their paths, and must not change while the cache lives. */
+/* What has been decoded, so that no file need be decoded again: in another epoch, fold or run. */
 #ifndef PITH_DATA_CACHE_H
 #define PITH_DATA_CACHE_H
 
@@ -8,9 +7,7 @@
 typedef struct ImageCache ImageCache;
 
 typedef struct {
-    const char *path;
-    int height, width;      /* both 0 until the file has been checked */
-    uint64_t hash, patient; /* as in Sample and Frame */
+    uint64_t patient; /* as in Frame */
     ImageCache *cache;
     _Atomic(struct StoredCopy *) copies;
 } CachedFile;
@@ -27,8 +24,8 @@ typedef struct {
 pith_status image_cache_create(size_t memory_bytes, ImageCache **cache);
 void image_cache_free(ImageCache *cache);
 
-/* The entry of `path`, new if need be. Not for several threads at once, as the rest is. */
-pith_status image_cache_file(ImageCache *cache, const char *path, CachedFile **file);
+/* An empty entry. Not for several threads at once, as the rest is. */
+pith_status image_cache_add(ImageCache *cache, CachedFile **file);
 
 /* Does nothing where there is no room. `key` tells a file's copies apart. */
 void cached_file_keep(CachedFile *file, uint64_t key, const Copy *copy, bool may_use_disk);

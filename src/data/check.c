@@ -28,14 +28,6 @@ typedef struct {
 
 static pith_status check_sample(const Fit *fit, pith_augment augment, Sample *sample,
                                 Frame *frame) {
-    *frame = (Frame){0};
-    if (sample->cached && sample->cached->height) {
-        sample->height = sample->cached->height;
-        sample->width = sample->cached->width;
-        sample->hash = sample->cached->hash;
-        frame->patient = sample->cached->patient;
-        return PITH_OK;
-    }
     Image image;
     TRY(sample_read_frame(sample, &image, frame));
     sample->height = image.height;
@@ -60,12 +52,8 @@ static pith_status note_outcome(Check *check, const Outcome *outcome, Sample sam
     }
     if (outcome->frame.count > 1 && check->with_frames++ < MOST_NAMED)
         frame_report(check->options->monitor, sample.path, outcome->frame);
-    if (sample.cached) {
-        sample.cached->height = sample.height;
-        sample.cached->width = sample.width;
-        sample.cached->hash = sample.hash;
+    if (sample.cached)
         sample.cached->patient = outcome->frame.patient;
-    }
     sound->items[sound->count++] = sample;
     return PITH_OK;
 }
@@ -73,7 +61,7 @@ static pith_status note_outcome(Check *check, const Outcome *outcome, Sample sam
 static pith_status check_round(Check *check, Samples round, pith_augment augment, Samples *sound) {
     for (Sample *sample = round.items; sample < round.items + round.count; sample++)
         if (!sample->pixels)
-            TRY(image_cache_file(check->cache, sample->path, &sample->cached));
+            TRY(image_cache_add(check->cache, &sample->cached));
 #pragma omp parallel for schedule(dynamic)
     for (int i = 0; i < round.count; i++) {
         Outcome *outcome = &check->outcomes[i];
@@ -111,11 +99,10 @@ static pith_status check_parts(Check *check, Samples *parts) {
 }
 
 pith_status check_images(const DatasetOptions *options, Dataset *dataset) {
-    if (!options->cache)
-        TRY(image_cache_create(options->cache_bytes, &dataset->own_cache));
+    TRY(image_cache_create(options->cache_bytes, &dataset->cache));
     Check check = {.options = options,
                    .problems = problems_monitor(options),
-                   .cache = options->cache ? options->cache : dataset->own_cache,
+                   .cache = dataset->cache,
                    .progress = {"checking", "images", .total = dataset_images(dataset)},
                    .round_size = IMAGES_PER_THREAD * omp_get_max_threads()};
     Arena scratch = {0};

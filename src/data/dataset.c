@@ -172,7 +172,7 @@ pith_status dataset_open_for_eval(const DatasetOptions *options, const char *con
 }
 
 void dataset_close(Dataset *dataset) {
-    image_cache_free(dataset->own_cache);
+    image_cache_free(dataset->cache);
     json_decref(dataset->used_earlier);
     arena_free(&dataset->arena);
     *dataset = (Dataset){0};

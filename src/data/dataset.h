@@ -27,7 +27,7 @@ typedef struct {
     const char *grouped_by;    /* such as "the column 'patient'"; NULL without groups */
     json_t *used_earlier;      /* as in the options */
     Quota val_quota;           /* its share is 0 if the validation images are the user's */
-    ImageCache *own_cache;
+    ImageCache *cache; /* NULL in a fold, whose samples use the whole's */
     Arena arena;
 } Dataset;
 
@@ -43,7 +43,6 @@ typedef struct {
     json_t *used_earlier;
     pith_data_options reading;
 
-    ImageCache *cache; /* one that several data sets share and that outlives them; or NULL */
     /* How the images will be loaded, so that checking them can fill the cache; or NULL. */
     const Fit *fit;
     pith_augment augment;

@@ -150,10 +150,12 @@ static pith_status parse_map(Arena *arena, const char *map, Rules *rules) {
 static const char *mapped_name(const Rules *rules, const char *label) {
     const Rule *rule = find_rule(rules, label, strcmp);
     rule = rule ? rule : find_rule(rules, label, strcasecmp);
-    for (int i = 0; !rule && i < rules->count; i++)
-        if (strcmp(rules->items[i].name, label) == 0)
+    if (rule)
+        return rule->name;
+    for (rule = rules->items; rule < rules->items + rules->count; rule++)
+        if (strcmp(rule->name, label) == 0)
             return label;
-    return rule ? rule->name : NULL;
+    return NULL;
 }
 
 pith_status labels_map(Arena *arena, const char *map, Listing *listing) {

@@ -26,28 +26,27 @@ static const char *after_slash(const char *text) {
     return slash ? slash + 1 : NULL;
 }
 
-/* `skipped` bytes of each path name the folder. */
-static pith_status index_paths(Locator *locator, const char *const *paths, int count,
+/* Of the paths from `first` to before `count`. `skipped` bytes of each path name the folder. */
+static pith_status index_paths(Locator *locator, const char *const *paths, int first, int count,
                                size_t skipped) {
     size_t ends = 0;
-    for (int i = 0; i < count; i++)
+    for (int i = first; i < count; i++)
         for (const char *end = paths[i] + skipped; end; end = after_slash(end))
             ends++;
     TRY_NEW(locator->walk->arena, locator->ends, ends);
-    for (int i = 0; i < count; i++) {
+    for (int i = first; i < count; i++) {
         const char *all;
         TRY_SET(all, unicode_composed(locator->walk->arena, paths[i] + skipped));
         for (const char *end = all; end; end = after_slash(end))
             locator->ends[locator->count++] = (PathEnd){end, paths[i], end == all};
     }
     qsort(locator->ends, ends, sizeof(PathEnd), compare_ends);
-    locator->images = count;
     return PITH_OK;
 }
 
 pith_status locator_of_paths(Walk *walk, const char *const *paths, int count, Locator *locator) {
     *locator = (Locator){.walk = walk};
-    return index_paths(locator, paths, count, 0);
+    return index_paths(locator, paths, 0, count, 0);
 }
 
 static const char *slash_after(const char *folder) {
@@ -59,7 +58,7 @@ static pith_status index_folder(Locator *locator) {
     const int first = walk->count;
     TRY(walk_start(walk, locator->folder));
     TRY(walk_collect(walk, locator->folder));
-    return index_paths(locator, walk->count ? walk->paths + first : NULL, walk->count - first,
+    return index_paths(locator, walk->paths, first, walk->count,
                        strlen(locator->folder) + strlen(slash_after(locator->folder)));
 }
 
@@ -131,7 +130,7 @@ pith_status locate(Locator *locator, const char *cell, const char **path) {
         *backslash = '/';
     if (locator->folder)
         TRY(try_as_path(locator, name.text, path));
-    if (!*path && !locator->ends)
+    if (locator->folder && !*path && !locator->ends)
         TRY(index_folder(locator));
     /* Folders above the locator's may be dropped. Those within it must agree, or a missing
      * benign/1.png would be taken for malignant/1.png. */

@@ -10,7 +10,6 @@ typedef struct {
     const char *folder;
     struct PathEnd *ends; /* sorted */
     int count;
-    int images; /* below the folder; 0 until it is listed */
 } Locator;
 
 /* Makes a locator of these paths, in place of a folder's. */

@@ -12,8 +12,3 @@ pith_status decoding_check_size(const Decoding *decoding, uint32_t height, uint3
                 "scale it down",
                 decoding->path, width, height, MAX_IMAGE_PIXELS / 1000000, MAX_IMAGE_SIDE);
 }
-
-pith_status decoding_fail(const Decoding *decoding, const char *cause) {
-    return FAIL(PITH_BAD_INPUT, "%s: cannot decode this %s file (%s); replace or remove it",
-                decoding->path, decoding->format, cause);
-}

@@ -26,6 +26,9 @@ pith_status decode_apart(Decoding *decoding);
 pith_status decoding_check_size(const Decoding *decoding, uint32_t height, uint32_t width);
 
 /* PITH_BAD_INPUT, for a file that its library gave up on. */
-pith_status decoding_fail(const Decoding *decoding, const char *cause);
+static inline pith_status decoding_fail(const Decoding *decoding, const char *cause) {
+    return FAIL(PITH_BAD_INPUT, "%s: cannot decode this %s file (%s); replace or remove it",
+                decoding->path, decoding->format, cause);
+}
 
 #endif

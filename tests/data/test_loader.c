@@ -111,31 +111,25 @@ static void save_scan(const char *name, int radius) {
 }
 
 /* Emptying the files shows that nothing reads them again, though memory holds none. */
-static void large_scans_are_decoded_once_for_all_runs(void **state) {
+static void large_scans_are_decoded_once(void **state) {
     const Fit fit = {64, 32, FILTER_BICUBIC, FIT_FOREGROUND, 1};
     const size_t bytes = image_bytes(64, 32);
     save_scan("scans/a/0.png", 100);
     save_scan("scans/b/0.png", 150);
     DatasetOptions options = {scratch_path("scans"), .fit = &fit, .augment = PITH_AUGMENT_GENTLE};
     assert_int_equal(setenv("TMPDIR", scratch_path("spill/"), 1), 0);
-    assert_ok(image_cache_create(0, &options.cache));
-    for (int run = 0; run < 2; run++) {
-        Dataset dataset;
-        assert_ok(dataset_open(&options, &dataset));
-        const Sample *samples = dataset.parts[PART_TRAIN].items;
-        LoadError error;
-        if (run == 0)
-            load_files(&fit, &samples[0].path, 1, first[0], &error);
-        bytes_save(samples[0].path, "", 0);
-        bytes_save(samples[1].path, "", 0);
-        assert_ok(load_samples(&(LoadOptions){.fit = fit}, samples, NULL, 2, second[0]));
-        assert_memory_equal(first[0], second[0], bytes);
-        assert_ok(load_samples(&(LoadOptions){fit, PITH_AUGMENT_GENTLE, 1, 1}, samples, NULL, 2,
-                               second[0]));
-        assert_true(second[0][bytes / 2 + 3 * 16] > 99); /* the middle is tissue, not ground */
-        dataset_close(&dataset);
-    }
-    image_cache_free(options.cache);
+    Dataset dataset;
+    assert_ok(dataset_open(&options, &dataset));
+    const Sample *samples = dataset.parts[PART_TRAIN].items;
+    LoadError error;
+    load_files(&fit, &samples[0].path, 1, first[0], &error);
+    bytes_save(samples[0].path, "", 0);
+    bytes_save(samples[1].path, "", 0);
+    assert_ok(load_samples(&(LoadOptions){.fit = fit}, samples, NULL, 2, second[0]));
+    assert_memory_equal(first[0], second[0], bytes);
+    assert_ok(load_samples(&(LoadOptions){fit, PITH_AUGMENT_GENTLE, 1, 1}, samples, NULL, 2, second[0]));
+    assert_true(second[0][bytes / 2 + 3 * 16] > 99); /* the middle is tissue, not ground */
+    dataset_close(&dataset);
 }
 
 static void gentle_views_keep_nearly_all(void **state) {
@@ -187,7 +181,7 @@ int main(void) {
         cmocka_unit_test(without_augmentation_training_sees_what_prediction_does),
         cmocka_unit_test(a_reduced_image_shows_the_same_crop),
         cmocka_unit_test(a_file_that_vanished_is_an_error),
-        cmocka_unit_test(large_scans_are_decoded_once_for_all_runs),
+        cmocka_unit_test(large_scans_are_decoded_once),
         cmocka_unit_test(gentle_views_keep_nearly_all),
         cmocka_unit_test(crops_stay_inside_and_within_their_ranges),
         cmocka_unit_test(each_epoch_visits_all_in_a_new_order),
