@@ -27,7 +27,7 @@ typedef struct {
     const char *grouped_by;    /* such as "the column 'patient'"; NULL without groups */
     json_t *used_earlier;      /* as in the options */
     Quota val_quota;           /* its share is 0 if the validation images are the user's */
-    ImageCache *cache; /* NULL in a fold, whose samples use the whole's */
+    ImageCache *cache;         /* NULL in a fold, whose samples use the whole's */
     Arena arena;
 } Dataset;
 

@@ -112,12 +112,13 @@ typedef struct {
     int count;
 } Rules;
 
-static const Rule *find_rule(const Rules *rules, const char *label,
-                             int (*compare)(const char *, const char *)) {
-    for (const Rule *rule = rules->items; rule < rules->items + rules->count; rule++)
-        if (compare(rule->label, label) == 0)
-            return rule;
-    return NULL;
+/* -1 without one. */
+static int find_rule(const Rules *rules, const char *label,
+                     int (*compare)(const char *, const char *)) {
+    for (int i = 0; i < rules->count; i++)
+        if (compare(rules->items[i].label, label) == 0)
+            return i;
+    return -1;
 }
 
 static pith_status parse_map(Arena *arena, const char *map, Rules *rules) {
@@ -137,7 +138,7 @@ static pith_status parse_map(Arena *arena, const char *map, Rules *rules) {
         const char *name = trim_blanks(equals + 1);
         for (char *label; (label = strsep(&clause, ","));) {
             label = trim_blanks(label);
-            if (find_rule(rules, label, strcmp))
+            if (find_rule(rules, label, strcmp) >= 0)
                 return FAIL(PITH_BAD_OPTION, "--label-map: '%s' is there twice; map it once",
                             label);
             rules->items[rules->count++] = (Rule){label, name};
@@ -148,12 +149,12 @@ static pith_status parse_map(Arena *arena, const char *map, Rules *rules) {
 
 /* NULL if the map does not mention the label. One that is already a class's name stays. */
 static const char *mapped_name(const Rules *rules, const char *label) {
-    const Rule *rule = find_rule(rules, label, strcmp);
-    rule = rule ? rule : find_rule(rules, label, strcasecmp);
-    if (rule)
-        return rule->name;
-    for (rule = rules->items; rule < rules->items + rules->count; rule++)
-        if (strcmp(rule->name, label) == 0)
+    int rule = find_rule(rules, label, strcmp);
+    rule = rule >= 0 ? rule : find_rule(rules, label, strcasecmp);
+    if (rule >= 0)
+        return rules->items[rule].name;
+    for (int i = 0; i < rules->count; i++)
+        if (strcmp(rules->items[i].name, label) == 0)
             return label;
     return NULL;
 }

@@ -127,7 +127,8 @@ static void large_scans_are_decoded_once(void **state) {
     bytes_save(samples[1].path, "", 0);
     assert_ok(load_samples(&(LoadOptions){.fit = fit}, samples, NULL, 2, second[0]));
     assert_memory_equal(first[0], second[0], bytes);
-    assert_ok(load_samples(&(LoadOptions){fit, PITH_AUGMENT_GENTLE, 1, 1}, samples, NULL, 2, second[0]));
+    assert_ok(
+        load_samples(&(LoadOptions){fit, PITH_AUGMENT_GENTLE, 1, 1}, samples, NULL, 2, second[0]));
     assert_true(second[0][bytes / 2 + 3 * 16] > 99); /* the middle is tissue, not ground */
     dataset_close(&dataset);
 }
