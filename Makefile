@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 PYTHON := build/python/bin/python
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-arm sanitize lint parity bench clean
+.PHONY: all demo test test-arm sanitize lint parity bench bench-graphs clean
 
 all:
 	@scripts/install-packages build
@@ -46,6 +46,11 @@ bench: all
 	@scripts/install-python peers
 	@scripts/install-python exported
 	@$(PYTHON) bench/speed.py $(BENCH_FLAGS)
+
+bench-graphs: all
+	@scripts/install-python graphs
+	@cmake --build build --target time_cores
+	@$(PYTHON) bench/graphs.py $(BENCH_FLAGS)
 
 clean:
 	rm -rf build

@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,7 @@ class Outcome:
 
 
 def pith(args: argparse.Namespace, *words: object, repeats: int = 1) -> Outcome:
-    """The quickest of some runs. GNU time gives the memory, which a fork of Python would inflate."""
+    """The quickest of some runs. GNU time gives the memory, which Python's fork would inflate."""
     outcomes = []
     for _ in range(repeats):
         line = ["/usr/bin/time", "-f", "%M", args.pith, "graph", *map(str, words)]
@@ -86,15 +87,20 @@ def survey(args: argparse.Namespace) -> None:
 
 
 def detect(args: argparse.Namespace) -> None:
-    path = planted(args, args.cpnet_nodes, 12)
-    graph = networkx.read_edgelist(path)
-    networkx.write_edgelist(graph, path := path.with_suffix(".edges"), data=False)
+    """On a scale-free graph most of cpnet's starts never settle, and then its time is cubic."""
     cpnet.BE(num_runs=1).detect(networkx.karate_club_graph())
-    peer = cpnet.BE()
-    seconds, _ = timed(lambda: peer.detect(graph))
-    own = pith(args, "detect", path, "--between", "one", "--trials", 0, "--json", repeats=5)
-    print(f"Borgatti-Everett, {graph}: fit {own.last['fit']:.4f}, cpnet's {peer.Q_:.4f}")
-    compare("cpnet", seconds, own.seconds, 1000)
+    path = Path(args.folder) / "detect.txt"
+    for name, graph in [
+        ("a planted core", networkx.read_edgelist(planted(args, 3000, 12))),
+        ("a scale-free graph", networkx.barabasi_albert_graph(args.cpnet_nodes, 5, 0)),
+    ]:
+        networkx.write_edgelist(graph, path, data=False)
+        peer = cpnet.BE()
+        seconds, _ = timed(partial(peer.detect, graph))
+        own = pith(args, "detect", path, "--between", "one", "--trials", 0, "--json", repeats=5)
+        print(f"Borgatti-Everett on {name} of {len(graph)} nodes and {graph.size()} edges:")
+        print(f"  fit {own.last['fit']:.5f}, cpnet's {peer.Q_:.5f}")
+        compare("cpnet", seconds, own.seconds, 1000)
 
 
 def million(args: argparse.Namespace) -> None:
@@ -185,7 +191,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", help=", ".join(part.__name__ for part in parts))
     parser.add_argument("--pith", default="build/pith")
     parser.add_argument("--folder", help="keeps the generated files between runs")
-    parser.add_argument("--cpnet-nodes", type=int, default=2000, help="its time is about cubic")
+    parser.add_argument("--cpnet-nodes", type=int, default=900, help="of the scale-free graph")
     parser.add_argument("--nodes", type=int, default=1_000_000)
     parser.add_argument("--voxels", type=int, default=20_000)
     args = parser.parse_args()

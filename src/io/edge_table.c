@@ -84,15 +84,17 @@ static bool starts_with_words(const EdgeList *list, const Table *table) {
         is_in_later_row(table, first->cells[0]) ||
         (first->count > 1 && is_in_later_row(table, first->cells[1])))
         return false;
-    if ((first->count > 2 && is_numeric(table, last, 2)) || are_headings(first) ||
-        (!is_numeric(table, first, 1) && ends_with_numbered_nodes(table)))
-        return true;
-    if (!list->bipartite)
+    bool is_unlike = (first->count > 2 && is_numeric(table, last, 2)) || are_headings(first) ||
+                     (!is_numeric(table, first, 1) && ends_with_numbered_nodes(table));
+    if (is_unlike)
+        monitor_notice(list->monitor, "%s: line %d is taken as a title or a header", list->path,
+                       first->line);
+    else if (!list->bipartite)
         monitor_notice(list->monitor,
                        "%s: '%.60s' on line %d is taken as a node; if that line is a title or a "
                        "header, begin it with #",
                        list->path, first->cells[0], first->line);
-    return false;
+    return is_unlike;
 }
 
 static Columns take_header(const EdgeList *list, Table *table) {

@@ -10,6 +10,7 @@
 
 #include "base/numbers.h"
 #include "graph/graph.h"
+#include "io/unicode.h"
 
 enum { TEXT_BLOCK = 1 << 16, FIRST_ROOM = 64 };
 
@@ -74,7 +75,7 @@ static pith_status copy_text(Arena *arena, Names *names, const char *name, const
     return PITH_OK;
 }
 
-pith_status names_add(Arena *arena, Names *names, const char *name, int *number) {
+static pith_status add_composed(Arena *arena, Names *names, const char *name, int *number) {
     if (names->count == names->room)
         TRY(grow(arena, names));
     uint64_t key = key_of(name);
@@ -90,6 +91,14 @@ pith_status names_add(Arena *arena, Names *names, const char *name, int *number)
     return PITH_OK;
 }
 
+pith_status names_add(Arena *arena, Names *names, const char *name, int *number) {
+    Arena scratch = {0};
+    TRY_SET(name, unicode_composed(&scratch, name));
+    pith_status status = add_composed(arena, names, name, number);
+    arena_free(&scratch);
+    return status;
+}
+
 pith_status names_count_to(Arena *arena, Names *names, int count) {
     for (int i = 1, number; i <= count; i++) {
         char name[16];
@@ -100,7 +109,10 @@ pith_status names_count_to(Arena *arena, Names *names, int count) {
 }
 
 int names_find(const Names *names, const char *name) {
-    const NameSlot *slot = names->room ? slot_of(names, name, key_of(name)) : NULL;
+    Arena scratch = {0};
+    name = unicode_composed(&scratch, name);
+    const NameSlot *slot = name && names->room ? slot_of(names, name, key_of(name)) : NULL;
+    arena_free(&scratch);
     return slot && slot->key ? slot->number : -1;
 }
 

@@ -1,4 +1,5 @@
-/* The names of a graph's nodes, numbered as they are first met. */
+/* The names of a graph's nodes, numbered as they are first met. Case counts; how an accent is
+ * encoded does not. */
 #ifndef PITH_IO_NAMES_H
 #define PITH_IO_NAMES_H
 

@@ -83,10 +83,20 @@ static Text next_line(Text *rest) {
     return line;
 }
 
+/* It is a bad cell to be reported, though it begins as a comment does. */
+static bool is_spreadsheet_error(Text line) {
+    static const char *const ERRORS[] = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"};
+    for (size_t i = 0; i < COUNT_OF(ERRORS); i++)
+        if (starts_with(line, ERRORS[i]))
+            return true;
+    return false;
+}
+
 static bool is_passed_over(const Parse *parse, Text line) {
     line = trim(line);
     return line.begin == line.end ||
-           (parse->dialect.comments && strchr(parse->dialect.comments, *line.begin));
+           (parse->dialect.comments && strchr(parse->dialect.comments, *line.begin) &&
+            !is_spreadsheet_error(line));
 }
 
 /* A quote inside a plain cell, as in 5" disk, is text. But a cell that opens with one must close

@@ -96,6 +96,10 @@ static void a_small_square_is_a_matrix_only_if_it_looks_like_one(void **state) {
     assert_int_equal(graph.graph.nodes, 2);
 }
 
+static void an_accent_is_the_same_however_it_is_encoded(void **state) {
+    assert_int_equal(read_text("caf\u00E9 b\ncafe\u0301 c\nb c\n").graph.nodes, 3);
+}
+
 static void direction_gets_a_notice(void **state) {
     read_text("0 1 0 0\n1 0 1 0\n0 1 0 0\n0 0 0 0\n");
     assert_int_equal(notices.count, 0);
@@ -111,6 +115,7 @@ static void a_bad_file_gives_its_line_and_the_cause(void **state) {
         {"", "no rows"},
         {"# c\n0 1 1 0\n1 0 1\n1 1 0 1\n0 0 1 0\n", "line 3 has 3 cells"},
         {"0 1 1 0\n1 0 NaN 0\n1 1 0 1\n0 0 1 0\n", "line 2 has 'NaN'"},
+        {"0,1,1,0\n#N/A,0,1,0\n1,1,0,1\n0,0,1,0\n", "line 2 has '#N/A'"},
         {"0,1,x,0\n1,0,1,0\n1,1,0,1\n0,0,1,0\n", "line 1 has 'x'"},
         {"0 1 1 0\n1 0 1 0\n1 1 0 1\n", "3 rows of 4"},
         {".1 .2 .3\n.4 .5 .6\n.7 .8 .9\n.1 .3 .5\n.2 .4 .6\n", "time series"},
@@ -202,6 +207,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_reads_the_same),
         cmocka_unit_test(a_small_square_is_a_matrix_only_if_it_looks_like_one),
+        cmocka_unit_test(an_accent_is_the_same_however_it_is_encoded),
         cmocka_unit_test(direction_gets_a_notice),
         cmocka_unit_test(a_bad_file_gives_its_line_and_the_cause),
         cmocka_unit_test(weights_become_edges_only_by_a_cut),
