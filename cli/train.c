@@ -193,7 +193,9 @@ static void print_result(const pith_train_result *result) {
     else
         fputs("\nKept the head fitted on frozen features, after ", stdout);
     print_duration(stdout, result->seconds);
-    printf(". Connection ratio %.1f%%.\n\n", 100 * result->connection_ratio);
+    if (result->connection_ratio < 1)
+        printf(". Connection ratio %.1f%%", 100 * result->connection_ratio);
+    fputs(".\n\n", stdout);
     print_scores(result);
     fputs("\nReport:  ", stdout);
     print_text(stdout, training.out);

@@ -180,7 +180,7 @@ static pith_status measure(Bench *bench, const pith_bench_options *options,
         .multiply_adds = program_multiply_adds(&bench->network.predict.program),
         .batch = bench->images,
         .threads = omp_get_max_threads(),
-        .precision = precision_of(bench->backend),
+        .precision = precision_of(bench->backend, &bench->model),
     };
     snprintf(result->kernels, sizeof result->kernels, "%s", bench->backend->name);
     if (options->profile)

@@ -86,6 +86,6 @@ pith_model_info pith_model_describe(const pith_model *model) {
         .connection_ratio = model->network.mask.connection_ratio,
         .speedup = folding_speedup(own),
         .parameters = weights_total(&own->weights),
-        .precision = precision_of(model->backend),
+        .precision = precision_of(model->backend, own),
     };
 }

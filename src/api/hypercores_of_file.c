@@ -19,9 +19,26 @@ static pith_status list_incidences(const EdgeList *list, bool unweighted, pith_h
     return PITH_OK;
 }
 
+/* A header of unknown words reads as a line that has nothing in common with the others. */
+static void warn_of_a_header(const EdgeList *list) {
+    const Edges *edges = &list->edges;
+    const Edge first = edges->ends[0];
+    for (int64_t i = 1; i < edges->count; i++)
+        if (edges->ends[i].from == first.from || edges->ends[i].to == first.to)
+            return;
+    if (!edges->weights && !is_whole_number(list->nodes.items[first.from]))
+        monitor_notice(list->monitor,
+                       "%s: '%.60s' is taken as a vertex; if its line is a header, begin it with #",
+                       list->path, list->nodes.items[first.from]);
+}
+
 static pith_status decompose(EdgeList *list, const pith_hypercore_options *options) {
     pith_hypergraph graph;
     TRY(edge_list_read(list));
+    if (list->edges.count == 0)
+        return FAIL(PITH_BAD_INPUT,
+                    "%s: no line has both a vertex and a hyperedge; give such pairs", list->path);
+    warn_of_a_header(list);
     TRY(list_incidences(list, options->unweighted, &graph));
     arena_free(list->scratch);
     double *cores;

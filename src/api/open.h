@@ -15,7 +15,10 @@ pith_status open_model(const pith_model_options *options, const pith_runtime *ru
 pith_status open_model_to_run(const pith_model_options *options, const pith_runtime *runtime,
                               Model *model);
 
-static inline pith_precision precision_of(const Backend *backend) {
+/* A convolutional network stays in fp32 on any back end. */
+static inline pith_precision precision_of(const Backend *backend, const Model *model) {
+    if (model->kind == MODEL_CONVNET && model->convnet.convolutions > 0)
+        return PITH_PRECISION_FP32;
     if (backend->quantises)
         return PITH_PRECISION_INT8;
     return backend->activations == TYPE_BF16 ? PITH_PRECISION_BF16 : PITH_PRECISION_FP32;

@@ -1,6 +1,7 @@
 #include "train/restart.h"
 
 #include "base/file.h"
+#include "base/monitor.h"
 #include "io/json.h"
 #include "model/initialise.h"
 
@@ -45,6 +46,9 @@ static pith_status redraw(Arena *arena, Trainer *trainer) {
     parameters_upload(parameters);
     parameters->backend->upload(parameters->backend, parameters->moments.memory, zeros,
                                 parameters->moments.bytes);
+    monitor_notice(trainer->monitor,
+                   "redrew %d layers from the hypercores of epoch %d; training begins again",
+                   redrawn.count, restart_epoch(trainer->options));
     return cluster_rank(network->cluster) == 0 ? write_cores(trainer, redrawn) : PITH_OK;
 }
 

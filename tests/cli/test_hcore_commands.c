@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "io/json.h"
 #include "model/architecture.h"
 #include "model/checkpoint.h"
@@ -24,6 +26,11 @@ static void a_file_gives_its_hypercores(void **state) {
     expect_cores("pith graph cores h.txt --bipartite --least 3 --json", (double[]){5, 5, 5, 0, 0});
     expect_cores("pith graph cores h.txt --bipartite --unweighted --json",
                  (double[]){2, 2, 2, 2, 0});
+    expect_complaint("echo vertex,hyperedge > e.csv; pith graph cores e.csv --bipartite", 1,
+                     "no line has both");
+    const char *headed =
+        "printf 'author,paper\\na,x\\nb,x\\n' > a.csv; pith graph cores a.csv --bipartite";
+    assert_non_null(strstr(shell(headed)->err, "'author' is taken as a vertex"));
     expect_complaint("pith graph cores h.txt --least 3", 2, "add --bipartite");
     expect_complaint("printf 'a x 1\\nb x -1\\n' > n.txt; pith graph cores n.txt --bipartite", 1,
                      "line 2 has a negative weight");

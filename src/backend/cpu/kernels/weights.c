@@ -99,6 +99,11 @@ static void square_part(const void *context, int part, int thread) {
     update->squares[part] = sum;
 }
 
+/* A dead unit's moments would sink into the slow denormals, and stay there. */
+INLINE Vec zero_if_tiny(Vec moment) {
+    return (Vec)((Bits)moment & ~(Bits)(vec_abs(moment) < 1e-30F));
+}
+
 static void update_band_by_sgd(const Bands *band, AdamwStep step, float clipping) {
     const Parameter parameter = *band->parameter;
     const float rate = step.rate * parameter.rate_scale;
@@ -109,9 +114,7 @@ static void update_band_by_sgd(const Bands *band, AdamwStep step, float clipping
         Vec value = vec_get_some(parameter.value, TYPE_F32, i, left);
         Vec moment = vec_get_some(parameter.first_moment, TYPE_F32, i, left) * step.beta1 +
                      vec_get_some(parameter.grad, TYPE_F32, i, left) * clipping + value * decay;
-        /* A dead unit's momentum would sink into the slow denormals, and stay there. */
-        moment = (Vec)((Bits)moment & ~(Bits)(vec_abs(moment) < 1e-30F));
-        vec_set_some(parameter.first_moment, TYPE_F32, i, left, moment);
+        vec_set_some(parameter.first_moment, TYPE_F32, i, left, zero_if_tiny(moment));
         vec_set_some(parameter.value, TYPE_F32, i, left, value - rate * moment);
     }
 }
@@ -132,8 +135,8 @@ static void update_band(const Bands *band, AdamwStep step, float clipping) {
         first = first * step.beta1 + grad * (1 - step.beta1);
         second = second * step.beta2 + grad * grad * (1 - step.beta2);
         value = value * kept - stride * first / (vec_sqrt(second) * unbias + step.epsilon);
-        vec_set_some(parameter.first_moment, TYPE_F32, i, left, first);
-        vec_set_some(parameter.second_moment, TYPE_F32, i, left, second);
+        vec_set_some(parameter.first_moment, TYPE_F32, i, left, zero_if_tiny(first));
+        vec_set_some(parameter.second_moment, TYPE_F32, i, left, zero_if_tiny(second));
         vec_set_some(parameter.value, TYPE_F32, i, left, value);
     }
 }
