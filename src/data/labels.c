@@ -147,16 +147,14 @@ static pith_status parse_map(Arena *arena, const char *map, Rules *rules) {
     return PITH_OK;
 }
 
-/* NULL if the map does not mention the label. One that is already a class's name stays. */
-static const char *mapped_name(const Rules *rules, const char *label) {
-    int rule = find_rule(rules, label, strcmp);
-    rule = rule >= 0 ? rule : find_rule(rules, label, strcasecmp);
-    if (rule >= 0)
-        return rules->items[rule].name;
-    for (int i = 0; i < rules->count; i++)
-        if (strcmp(rules->items[i].name, label) == 0)
-            return label;
-    return NULL;
+/* False if the map does not mention the label. One that is already a class's name stays. */
+static bool rename_label(const Rules *rules, const char **label) {
+    int rule = find_rule(rules, *label, strcmp);
+    rule = rule >= 0 ? rule : find_rule(rules, *label, strcasecmp);
+    for (int i = 0; rule < 0 && i < rules->count; i++)
+        rule = strcmp(rules->items[i].name, *label) == 0 ? i : -1;
+    *label = rule >= 0 ? rules->items[rule].name : "";
+    return rule >= 0;
 }
 
 pith_status labels_map(Arena *arena, const char *map, Listing *listing) {
@@ -165,13 +163,13 @@ pith_status labels_map(Arena *arena, const char *map, Listing *listing) {
     TRY(parse_map(arena, map, &rules));
     TRY(list_classes(arena, listing, &old));
     for (const Class *entry = old.items; entry < old.items + old.count; entry++) {
-        const char *label = entry->name, *name = mapped_name(&rules, label);
-        if (!name && entry->size)
+        const char *label = entry->name, *name = label;
+        if (!rename_label(&rules, &name) && entry->size)
             return FAIL(PITH_BAD_OPTION,
                         "--label-map does not mention '%s', the label of %d in %s; add it to a "
                         "class, or add ';%s=%s' to keep it or ';%s=' to leave it out",
                         label, entry->size, listing->path, label, label, label);
-        listing->class_names[entry->label] = name && *name ? name : NULL;
+        listing->class_names[entry->label] = *name ? name : NULL;
     }
     return labels_merge(arena, listing);
 }
