@@ -1,8 +1,10 @@
 #include "api/correlator.h"
 
 #include <math.h>
+#include <omp.h>
 
 #include "api/open.h"
+#include "base/crew.h"
 #include "base/monitor.h"
 #include "base/numbers.h"
 #include "graph/strongest.h"
@@ -14,6 +16,13 @@ enum {
 };
 
 static const float almost_one = 1 - 1e-7F; /* whose z is finite */
+
+typedef struct {
+    const Correlator *correlator;
+    int first_row, first_column;
+    int subject, subjects;
+    float floor;
+} Tile;
 
 static pith_status plan_product(Correlator *correlator) {
     int side = correlator->side, depth = correlator->depth;
@@ -86,12 +95,14 @@ static void multiply(Correlator *correlator, const Series *series, int first_row
 
 /* z is half the logarithm of the odds (1 + r) / (1 - r). Multiplying the odds saves a logarithm for
  * each subject; after the last, the tile has tanh of the mean z. */
-static void add_to_mean(Correlator *correlator, int subject, int count) {
+static void add_row_to_mean(const void *context, int row, int thread) {
+    const Tile *own = context;
+    const Correlator *correlator = own->correlator;
+    int side = correlator->side, subject = own->subject, count = own->subjects;
     float *tile = correlator->tile->data;
     double *odds = correlator->odds, *logs = correlator->logs;
     bool is_last = subject + 1 == count, takes_log = is_last || (subject + 1) % ODDS_PER_LOG == 0;
-#pragma omp parallel for
-    for (int i = 0; i < correlator->side * correlator->side; i++) {
+    for (int i = row * side; i < (row + 1) * side; i++) {
         double r = MAX(-almost_one, MIN(tile[i], almost_one));
         odds[i] = (subject % ODDS_PER_LOG ? odds[i] : 1) * (1 + r) / (1 - r);
         if (takes_log)
@@ -101,38 +112,44 @@ static void add_to_mean(Correlator *correlator, int subject, int count) {
     }
 }
 
-/* Moves the values from `begin` to `end` that reach the floor to the front, and notes their
- * columns. */
-static int sift_row(float *values, int begin, int end, float floor, int first_column, int *others) {
-    int count = 0;
-    for (int block = begin / SIFTED_AT_ONCE * SIFTED_AT_ONCE; block < end;
-         block += SIFTED_AT_ONCE) {
+/* Moves a row's values that reach the floor to its front, and notes their columns. */
+static void sift_row(const void *context, int row, int thread) {
+    const Tile *tile = context;
+    const Correlator *correlator = tile->correlator;
+    float *values = (float *)correlator->tile->data + row * correlator->side, floor = tile->floor;
+    int *others = correlator->others + row * correlator->side, count = 0;
+    int begin = tile->first_row == tile->first_column ? row + 1 : 0;
+    int end = MIN(correlator->side, correlator->nodes - tile->first_column);
+    for (int block = begin - begin % SIFTED_AT_ONCE; block < end; block += SIFTED_AT_ONCE) {
         int reached = 0;
         for (int i = 0; i < SIFTED_AT_ONCE; i++)
             reached |= -(values[block + i] >= floor);
         for (int column = MAX(block, begin); reached && column < MIN(block + SIFTED_AT_ONCE, end);
              column++) {
-            values[count] = values[column];
-            others[count] = first_column + column;
-            count += values[column] >= floor;
+            float value = values[count] = values[column];
+            others[count] = tile->first_column + column;
+            count += value >= floor;
         }
     }
-    return count;
+    correlator->counts[row] = count;
 }
 
-static pith_status sift_tile(Correlator *correlator, int first_row, int first_column,
-                             Strongest *strongest) {
-    int side = correlator->side, rows = MIN(side, correlator->nodes - first_row);
-    int columns = MIN(side, correlator->nodes - first_column);
-    float *tile = correlator->tile->data, floor = nextafterf((float)strongest->floor, -INFINITY);
-#pragma omp parallel for
+/* The loops are the crew's, as the product's is: OpenMP's idle threads would take its cores. */
+static pith_status run_tile(Correlator *correlator, const Series *subjects, Tile tile,
+                            Strongest *strongest) {
+    int side = correlator->side, rows = MIN(side, correlator->nodes - tile.first_row);
+    for (; tile.subject < tile.subjects; tile.subject++) {
+        if (tile.first_row == 0 || tile.subjects > 1)
+            load_columns(correlator, &subjects[tile.subject], tile.first_column);
+        multiply(correlator, &subjects[tile.subject], tile.first_row);
+        if (tile.subjects > 1)
+            crew_for(omp_get_max_threads(), rows, add_row_to_mean, &tile);
+    }
+    tile.floor = nextafterf((float)strongest->floor, -INFINITY);
+    crew_for(omp_get_max_threads(), rows, sift_row, &tile);
     for (int row = 0; row < rows; row++)
-        correlator->counts[row] =
-            sift_row(tile + row * side, first_row == first_column ? row + 1 : 0, columns, floor,
-                     first_column, correlator->others + row * side);
-    for (int row = 0; row < rows; row++)
-        TRY(strongest_offer(strongest, first_row + row, correlator->others + row * side,
-                            tile + row * side, correlator->counts[row]));
+        TRY(strongest_offer(strongest, tile.first_row + row, correlator->others + row * side,
+                            (float *)correlator->tile->data + row * side, correlator->counts[row]));
     return PITH_OK;
 }
 
@@ -143,14 +160,8 @@ static pith_status run_tiles(Correlator *correlator, const Series *subjects, int
     for (int column = 0; column < correlator->nodes; column += correlator->side) {
         for (int row = 0; row <= column; row += correlator->side, progress.done++) {
             TRY(monitor_progress(correlator->monitor, progress));
-            for (int subject = 0; subject < count; subject++) {
-                if (row == 0 || count > 1)
-                    load_columns(correlator, &subjects[subject], column);
-                multiply(correlator, &subjects[subject], row);
-                if (count > 1)
-                    add_to_mean(correlator, subject, count);
-            }
-            TRY(sift_tile(correlator, row, column, strongest));
+            TRY(run_tile(correlator, subjects, (Tile){correlator, row, column, .subjects = count},
+                         strongest));
         }
     }
     return PITH_OK;
