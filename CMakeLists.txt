@@ -58,6 +58,9 @@ target_link_libraries(classify PRIVATE pith_library)
 add_executable(time_cores EXCLUDE_FROM_ALL bench/time_cores.c)
 target_link_libraries(time_cores PRIVATE pith_library)
 
+add_executable(time_hypercores EXCLUDE_FROM_ALL bench/hypercores.c)
+target_link_libraries(time_hypercores PRIVATE pith_library)
+
 if(PITH_TESTS)
   enable_testing()
   add_subdirectory(tests)
