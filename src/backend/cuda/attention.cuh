@@ -16,7 +16,7 @@ constexpr int QUERY_PADDING = 64;
 /* What the gradients of the keys need to know of a query's whole row. */
 struct alignas(8) QueryRow {
     float log_total; /* log2 of the softmax's divisor */
-    float mean_dp;   /* the sum over keys of p dp, which is d_out . out */
+    float mean_dp;   /* the sum over keys of p dp */
 };
 
 /* The pointers are to the first image and head, until `select_head` moves them. */
@@ -58,7 +58,7 @@ void streamed_attention_forward(Device &device, Attention<bf16> a, int images);
 void streamed_attention_backward(Device &device, Attention<bf16> a, int images, float *partials);
 int streamed_attention_parts(int tokens, int images);
 
-/* The same for many heads of the usual length, each of which then fits in shared memory. The column
+/* The same for many heads of up to 208 tokens, each of which then fits in shared memory. The column
  * sums are added to `bias_grad`, if there is one. */
 bool resident_attention_serves(const Device &device, const Attention<bf16> &a, int images);
 void resident_attention_forward(Device &device, Attention<bf16> a, int images);

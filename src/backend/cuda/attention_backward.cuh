@@ -11,6 +11,11 @@
 
 enum { Q, K, V };
 
+/* sum(p dp) is also d_out . out, which is far cheaper. But `out` is rounded, and large keys magnify
+ * that error while a saturated softmax leaves little of dp - sum(p dp). So a block that holds a row
+ * whose log_total is beyond this takes the sum itself, in a pass of its own. */
+constexpr float STEEP = 32;
+
 /* Finds the QueryRow of this thread's two queries, in two halves: the first reads global memory,
  * and the second d_out in shared memory. Here `mean_dp` includes SCALE. A padding query gets
  * probabilities of zero. */
@@ -27,6 +32,12 @@ struct RowFinder {
             out[r][1] = chunks[first_column() + 1];
             rows[r].log_total = s.own(r) < s.queries ? s.log_totals[query] : INFINITY;
         }
+    }
+
+    /* Of any row in the block; it is a barrier. */
+    __device__ bool any_is_steep() const {
+        const auto is_steep = [](float x) { return fabsf(x) > STEEP && x != INFINITY; };
+        return __syncthreads_or(is_steep(rows[0].log_total) || is_steep(rows[1].log_total));
     }
 
     __device__ static float dot(uint32_t a, uint32_t b) {
@@ -49,12 +60,17 @@ struct RowFinder {
     }
 };
 
+/* ds / sqrt(d). Under Eq. 3 an absent pair has a probability, but its score has no gradient. */
 template <Form form>
-struct QueryGrads {
+__device__ float logit_grad(float p, float dp, QueryRow row, bool joined) {
+    return form != Form::GENERAL || joined ? p * (dp * SCALE - row.mean_dp) : 0;
+}
+
+template <Form form>
+struct QueryOwner {
     uint32_t q[16];
     uint32_t d_out; /* the tile of this group of warps: there are no registers left for it */
     QueryRow rows[2];
-    float dq[32] = {};
 
     __device__ void load(uint32_t queries, uint32_t out_grads, const RowFinder &found) {
         load_operand(q, queries);
@@ -62,31 +78,64 @@ struct QueryGrads {
         rows[0] = found.rows[0], rows[1] = found.rows[1];
     }
 
-    /* Over the `count` keys from `first`, which start those tiles. */
-    __device__ void visit(const Share &s, uint32_t keys, uint32_t values, int first, int count) {
-        in_steps<32>(count, [&](auto n, int at) {
-            step<n.value>(s, keys + at * ROW_BYTES, values + at * ROW_BYTES, first + at);
-        });
+    template <int N>
+    __device__ void weigh(const Share &s, const KeyMask<form, N> &mask, float (&p)[N / 2],
+                          float (&dp)[N / 2]) const {
+        start_products();
+        score<N>(p, q, mask.tiles.keys);
+        score<N>(dp, d_out, mask.tiles.values);
+        finish_products(p, dp);
+        mask.make_logits(s, p);
+#pragma unroll
+        for (int i = 0; i < N / 2; i++)
+            p[i] = fast_exp2(fmaf(p[i], TO_BASE_2, -rows[row_of(i)].log_total));
     }
+};
+
+/* The pass for steep rows. */
+template <Form form>
+struct RowSums : QueryOwner<form> {
+    static constexpr int WIDEST_STEP = EDGE;
+    float total[2] = {}, weighted[2] = {};
 
     template <int N>
-    __device__ void step(const Share &s, uint32_t keys, uint32_t values, int first) {
-        const KeyMask<form, N> mask(s, first);
-        float scores[N / 2], dp[N / 2];
-        start_products();
-        score<N>(scores, q, keys);
-        score<N>(dp, d_out, values);
-        finish_products(scores, dp);
+    __device__ void step(const Share &s, KeyTiles tiles) {
+        float p[N / 2], dp[N / 2];
+        this->weigh(s, KeyMask<form, N>(s, tiles), p, dp);
 #pragma unroll
         for (int i = 0; i < N / 2; i++) {
-            const QueryRow &row = rows[row_of(i)];
-            const float p = fast_exp2(fmaf(mask.logit(s, scores[i], i), TO_BASE_2, -row.log_total));
-            dp[i] = form != Form::GENERAL || mask.joins(i) ? p * (dp[i] * SCALE - row.mean_dp) : 0;
+            total[row_of(i)] += p[i];
+            weighted[row_of(i)] += p[i] * dp[i];
         }
+    }
+
+    /* So large a log_total is too coarse to make the probabilities add up to 1. */
+    __device__ void correct(RowFinder &found) const {
+#pragma unroll
+        for (int r = 0; r < 2; r++) {
+            const float divisor = lanes_sum<4>(total[r]), sum = lanes_sum<4>(weighted[r]);
+            found.rows[r].mean_dp = divisor > 0 ? __fdividef(sum, divisor) * SCALE : 0;
+        }
+    }
+};
+
+template <Form form>
+struct QueryGrads : QueryOwner<form> {
+    static constexpr int WIDEST_STEP = 32;
+    float dq[32] = {};
+
+    template <int N>
+    __device__ void step(const Share &s, KeyTiles tiles) {
+        const KeyMask<form, N> mask(s, tiles);
+        float p[N / 2], dp[N / 2];
+        this->weigh(s, mask, p, dp);
+#pragma unroll
+        for (int i = 0; i < N / 2; i++)
+            dp[i] = logit_grad<form>(p[i], dp[i], this->rows[row_of(i)], mask.joins(i));
         uint32_t ds[N / 4];
         pack_operand(ds, dp);
         start_products(dq, ds);
-        mix<N>(dq, ds, keys);
+        mix<N>(dq, ds, tiles.keys);
         finish_products(dq);
     }
 };
@@ -102,6 +151,7 @@ struct QueryTiles {
 template <Form form>
 struct KeyGrads {
     uint32_t keys, values; /* the tiles of this group of warps */
+    float biases[2];
     float dk[32] = {}, dv[32] = {};
 
     __device__ void visit(const Share &s, QueryTiles queries, int count) {
@@ -122,12 +172,12 @@ struct KeyGrads {
             const QueryRow row =
                 shared_at<Two<QueryRow>>(queries.rows + two * sizeof(QueryRow)).of[i % 2];
             const bool joined =
-                !s.is_masked<form>() ||
+                !IS_MASKED<form> ||
                 shared_at<Two<uint32_t>>(queries.words + two * sizeof(uint32_t)).of[i % 2] &
                     1U << (key & 31);
-            p[i] = fast_exp2(
-                fmaf(masked_logit<form>(s, p[i], joined, key), TO_BASE_2, -row.log_total));
-            dp[i] = form != Form::GENERAL || joined ? p[i] * (dp[i] * SCALE - row.mean_dp) : 0;
+            const float logit = masked_logit<form>(s, p[i], joined, biases[row_of(i)]);
+            p[i] = fast_exp2(fmaf(logit, TO_BASE_2, -row.log_total));
+            dp[i] = logit_grad<form>(p[i], dp[i], row, joined);
         }
         uint32_t weights[N / 4], ds[N / 4];
         pack_operand(weights, p);
@@ -137,11 +187,6 @@ struct KeyGrads {
         mix<N>(dk, ds, q);
         finish_products(dv, dk);
     }
-
-    template <typename T>
-    struct alignas(2 * sizeof(T)) Two {
-        T of[2];
-    };
 };
 
 /* Stores the warp's rows of dq, dk or dv. If `sums`, adds to `column_sums`, which is this warp's
@@ -178,13 +223,13 @@ struct ColumnSums {
     __device__ void store(const Attention<bf16> &a, int head, int first, int last,
                           float *row) const {
         __syncthreads();
-        const int i = first * TILE_WIDTH + threadIdx.x;
-        if (i >= (last + 1) * TILE_WIDTH)
-            return;
-        float total = 0;
-        for (const auto &sums : of_warps)
-            total += sums[i];
-        row[i / TILE_WIDTH * a.width + head % a.heads * TILE_WIDTH + i % TILE_WIDTH] = total;
+        for (int i = first * TILE_WIDTH + threadIdx.x; i < (last + 1) * TILE_WIDTH;
+             i += blockDim.x) {
+            float total = 0;
+            for (const auto &sums : of_warps)
+                total += sums[i];
+            row[i / TILE_WIDTH * a.width + head % a.heads * TILE_WIDTH + i % TILE_WIDTH] = total;
+        }
     }
 };
 

@@ -6,6 +6,7 @@
 
 template <Form form>
 struct Attending {
+    static constexpr int WIDEST_STEP = 64;
     uint32_t q[16];
     float out[32] = {};
     float largest[2] = {NO_LOGIT, NO_LOGIT};
@@ -13,27 +14,19 @@ struct Attending {
 
     __device__ explicit Attending(uint32_t queries) { load_operand(q, queries); }
 
-    /* Over the `count` keys from `first`, which start those tiles. */
-    __device__ void visit(const Share &s, uint32_t keys, uint32_t values, int first, int count) {
-        in_steps<64>(count, [&](auto n, int at) {
-            step<n.value>(s, keys + at * ROW_BYTES, values + at * ROW_BYTES, first + at);
-        });
-    }
-
     template <int N>
-    __device__ void step(const Share &s, uint32_t keys, uint32_t values, int first) {
-        const KeyMask<form, N> mask(s, first);
+    __device__ void step(const Share &s, KeyTiles tiles) {
+        const KeyMask<form, N> mask(s, tiles);
         float p[N / 2];
         start_products();
-        score<N>(p, q, keys);
+        score<N>(p, q, tiles.keys);
         finish_products(p);
+        mask.make_logits(s, p);
 
         const float before[2] = {largest[0], largest[1]};
 #pragma unroll
-        for (int i = 0; i < N / 2; i++) {
-            p[i] = mask.logit(s, p[i], i);
+        for (int i = 0; i < N / 2; i++)
             largest[row_of(i)] = fmaxf(largest[row_of(i)], p[i]);
-        }
         float kept[2];
 #pragma unroll
         for (int r = 0; r < 2; r++) {
@@ -53,7 +46,7 @@ struct Attending {
         uint32_t weights[N / 4];
         pack_operand(weights, p);
         start_products(out, weights);
-        mix<N>(out, weights, values);
+        mix<N>(out, weights, tiles.values);
         finish_products(out);
     }
 

@@ -111,13 +111,29 @@ __global__ void forward_kernel(const Attention<T> a) {
         h.log_totals[h.token] = largest + log2f(total);
 }
 
+/* sum(p dp). It equals d_out . out, but not closely enough once `out` is rounded to bf16. */
+template <typename T, int Parts>
+__device__ float mean_dp(const Head<T, Parts> &h, Vector<Parts> q, Vector<Parts> d_out) {
+    if constexpr (sizeof(T) == sizeof(float))
+        return d_out.dot(h.output(h.out, h.token));
+    float total = 0, weighted = 0;
+    for (int key = 0; key < h.tokens; key++) {
+        if (h.excludes(h.token, key))
+            continue;
+        const float p = exp2f(h.logit(h.token, key, q, h.input(key, K)) - h.log_totals[h.token]);
+        total += p;
+        weighted += p * d_out.dot(h.input(key, V));
+    }
+    return weighted / total;
+}
+
 template <typename T, int Parts>
 __global__ void queries_kernel(const Attention<T> a) {
     const Head<T, Parts> h(a, a.tokens);
     Vector<Parts> dq = {};
     if (h.token < h.queries) {
         const Vector<Parts> q = h.input(h.token, Q), d_out = h.output(h.out_grad, h.token);
-        const QueryRow row = {h.log_totals[h.token], d_out.dot(h.output(h.out, h.token))};
+        const QueryRow row = {h.log_totals[h.token], mean_dp(h, q, d_out)};
         for (int key = 0; key < h.tokens; key++) {
             if (!h.joins(h.token, key))
                 continue;

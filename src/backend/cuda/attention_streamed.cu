@@ -9,6 +9,7 @@ namespace {
 struct Notes {
     QueryRow rows[2][TILE_ROWS];
     uint32_t words[2][TILE_ROWS / 32][TILE_ROWS];
+    float biases[2][TILE_ROWS];
     ColumnSums<GROUP_WARPS> column_sums;
 };
 
@@ -49,6 +50,17 @@ __device__ void copy_keys(const Share &s, int first, uint32_t tiles) {
     copy_tile(tiles + TILE_BYTES, s.qkv + 2 * s.width, 3 * s.width, first, s.tokens);
 }
 
+__device__ KeyTiles key_stage(int first) {
+    return {stage_tile(first, 0), stage_tile(first, 1),
+            address_of(notes().biases[stage_index(first)]), first};
+}
+
+template <Form form>
+__device__ void stage_keys(const Share &s, int first) {
+    copy_keys(s, first, key_stage(first).keys);
+    copy_biases<form>(s, key_stage(first).biases, first, min(s.tokens - first, TILE_ROWS));
+}
+
 __device__ void copy_queries(const Share &s, int first, uint32_t tiles) {
     copy_tile(tiles, s.qkv, 3 * s.width, first, s.queries);
     copy_tile(tiles + TILE_BYTES, s.out_grad, s.width, first, s.queries);
@@ -66,20 +78,18 @@ __device__ void stream(int count, Copy copy, Visit visit) {
     }
 }
 
-template <typename Owner>
-__device__ void stream_keys(const Share &s, Owner &owner) {
+template <Form form, template <Form> class Owner>
+__device__ void stream_keys(const Share &s, Owner<form> &owner) {
     stream(
-        s.tokens, [&](int first) { copy_keys(s, first, stage_tile(first, 0)); },
-        [&](int first, int count) {
-            owner.visit(s, stage_tile(first, 0), stage_tile(first, 1), first, count);
-        });
+        s.tokens, [&](int first) { stage_keys<form>(s, first); },
+        [&](int first, int count) { visit_keys(s, owner, key_stage(first), count); });
 }
 
 template <Form form>
 __global__ void __launch_bounds__(GROUP_THREADS, 4) attend(const Attention<bf16> a) {
     const Share s = own_share(a, a.queries);
     copy_tile(own_tile(0), s.qkv, 3 * s.width, s.first, s.queries);
-    copy_keys(s, 0, stage_tile(0, 0));
+    stage_keys<form>(s, 0);
     await_tiles();
     Attending<form> own(own_tile(0));
     stream_keys(s, own);
@@ -96,6 +106,18 @@ __device__ void store_partials(const Share &s, int first, int last, float *parti
         notes().column_sums.store(s, s.head, first, last, partials + part * 3 * s.width);
 }
 
+/* Leaves the first keys in their stage, as it finds them. */
+template <Form form>
+__device__ void sum_steep_rows(const Share &s, RowFinder &finder) {
+    RowSums<form> sums;
+    sums.load(own_tile(0), own_tile(1), finder);
+    stream_keys(s, sums);
+    sums.correct(finder);
+    __syncthreads();
+    stage_keys<form>(s, 0);
+    await_tiles();
+}
+
 template <Form form>
 __global__ void __launch_bounds__(GROUP_THREADS, 4)
     find_query_grads(const Attention<bf16> a, float *partials) {
@@ -104,10 +126,12 @@ __global__ void __launch_bounds__(GROUP_THREADS, 4)
     QueryGrads<form> own;
     if (s.first < s.queries) {
         copy_queries(s, s.first, own_tile(0));
-        copy_keys(s, 0, stage_tile(0, 0));
+        stage_keys<form>(s, 0);
         RowFinder finder(s);
         await_tiles();
         finder.finish(s, own_tile(1));
+        if (finder.any_is_steep())
+            sum_steep_rows<form>(s, finder);
         if (first_column() == 0)
             s.rows[s.own(0)] = finder.rows[0], s.rows[s.own(1)] = finder.rows[1];
         own.load(own_tile(0), own_tile(1), finder);
@@ -124,7 +148,7 @@ __device__ void copy_queries_and_notes(const Share &s, int first) {
     copy_queries(s, first, stage_tile(first, 0));
     copy_word(address_of(notes().rows[stage_index(first)]) + 4 * threadIdx.x,
               reinterpret_cast<const float *>(s.rows + first) + threadIdx.x);
-    if (s.is_masked<form>()) {
+    if (IS_MASKED<form>) {
         const int query = min(first + threadIdx.x % TILE_ROWS, s.tokens - 1);
         const int word = min(s.first / 32 + threadIdx.x / TILE_ROWS, s.words - 1);
         copy_word(address_of(notes().words[stage_index(first)]) + 4 * threadIdx.x,
@@ -139,8 +163,10 @@ __global__ void __launch_bounds__(GROUP_THREADS, 3)
     notes().column_sums.clear();
     copy_keys(s, s.first, own_tile(0));
     copy_queries_and_notes<form>(s, 0);
-    await_tiles();
     KeyGrads<form> own = {own_tile(0), own_tile(1)};
+    for (int r = 0; r < 2 && s.is_biased<form>(); r++)
+        own.biases[r] = s.key_bias[min(s.own(r), s.tokens - 1)];
+    await_tiles();
     stream(
         s.queries, [&](int first) { copy_queries_and_notes<form>(s, first); },
         [&](int first, int count) {

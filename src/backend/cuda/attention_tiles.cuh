@@ -17,17 +17,22 @@ constexpr int EDGE = 16;
 constexpr float SCALE = 0.125F, TO_BASE_2 = SCALE * LOG2_E;
 
 /* Each is compiled apart, so that the common ones pay for nothing else. */
-enum class Form { DENSE, EXCLUDING, GENERAL };
+enum class Form { DENSE, EXCLUDING, BIASED, GENERAL };
 
 template <typename Body>
 void with_form(const Attention<bf16> &a, Body body) {
-    if (a.key_bias || (a.mask.bits && a.mask.multiplies))
+    if (a.mask.bits && (a.key_bias || a.mask.multiplies))
         body(std::integral_constant<Form, Form::GENERAL>{});
     else if (a.mask.bits)
         body(std::integral_constant<Form, Form::EXCLUDING>{});
+    else if (a.key_bias)
+        body(std::integral_constant<Form, Form::BIASED>{});
     else
         body(std::integral_constant<Form, Form::DENSE>{});
 }
+
+template <Form form>
+constexpr bool IS_MASKED = form == Form::EXCLUDING || form == Form::GENERAL;
 
 /* A block's share of the work: one head, and its tokens from `first`. */
 struct Share : Attention<bf16> {
@@ -44,8 +49,8 @@ struct Share : Attention<bf16> {
     }
 
     template <Form form>
-    __device__ bool is_masked() const {
-        return form == Form::EXCLUDING || (form == Form::GENERAL && mask.bits);
+    __device__ bool is_biased() const {
+        return form == Form::BIASED || (form == Form::GENERAL && key_bias);
     }
 };
 
@@ -61,17 +66,42 @@ __device__ inline void copy_rows(uint32_t tile, const bf16 *rows, int stride, in
             copy_chunk(to, from, row < count);
 }
 
-/* Takes `step(width, token)` over `count` tokens. Only a step of EDGE reaches past the count. */
-template <int Wide, typename Step>
-__device__ void in_steps(int count, Step step) {
-    int at = 0;
-#pragma unroll 1
-    for (; at + Wide <= count; at += Wide)
-        step(std::integral_constant<int, Wide>{}, at);
-#pragma unroll 1
-    for (; at < count; at += EDGE)
-        step(std::integral_constant<int, EDGE>{}, at);
+/* Starts to copy the biases of as many keys. */
+template <Form form>
+__device__ void copy_biases(const Share &s, uint32_t to, int first, int count) {
+    if (s.is_biased<form>() && threadIdx.x < ROUND_UP(count, EDGE))
+        copy_word(to + threadIdx.x * sizeof(float),
+                  s.key_bias + min(first + int(threadIdx.x), s.tokens - 1));
 }
+
+/* Takes `step(width, token)` over `count` tokens, rounded up to EDGE, in the widest steps. */
+template <int Wide, typename Step>
+__device__ void in_steps(int count, Step step, int at = 0) {
+#pragma unroll 1
+    for (; at + Wide - EDGE < count; at += Wide)
+        step(std::integral_constant<int, Wide>{}, at);
+    if constexpr (Wide > EDGE)
+        in_steps<Wide / 2>(count, step, at);
+}
+
+/* Some keys in shared memory, as the owners of queries see them. */
+struct KeyTiles {
+    uint32_t keys, values, biases;
+    int first; /* which of the head's keys starts them */
+};
+
+template <typename Owner>
+__device__ void visit_keys(const Share &s, Owner &owner, KeyTiles tiles, int count) {
+    in_steps<Owner::WIDEST_STEP>(count, [&](auto n, int at) {
+        owner.template step<n.value>(s, {tiles.keys + at * ROW_BYTES, tiles.values + at * ROW_BYTES,
+                                         tiles.biases + at * int(sizeof(float)), tiles.first + at});
+    });
+}
+
+template <typename T>
+struct alignas(2 * sizeof(T)) Two {
+    T of[2];
+};
 
 /* This warp's rows of the block's own. */
 __device__ inline void load_operand(uint32_t (&operand)[16], uint32_t rows) {
@@ -106,26 +136,26 @@ __device__ void mix(float (&sums)[32], const uint32_t (&weights)[N / 4], uint32_
 
 /* CP-ViT's Eq. 2 or Eq. 3. */
 template <Form form>
-__device__ float masked_logit(const Share &s, float score, bool joined, int key) {
-    if constexpr (form != Form::GENERAL)
-        return joined ? score : -INFINITY;
-    const float bias = s.key_bias ? s.key_bias[min(key, s.tokens - 1)] / SCALE : 0;
-    return bias + (joined ? score : s.mask.multiplies ? 0 : -INFINITY);
+__device__ float masked_logit(const Share &s, float score, bool joined, float bias) {
+    const float absent = form == Form::GENERAL && s.mask.multiplies ? 0 : -INFINITY;
+    const float logit = joined ? score : absent;
+    return form == Form::BIASED || form == Form::GENERAL ? fmaf(bias, 1 / SCALE, logit) : logit;
 }
 
 /* The mask for this thread's two queries and N keys. */
 template <Form form, int N>
 struct KeyMask {
     uint32_t words[2][CEIL_DIV(N, 32)];
-    int first_key;
+    KeyTiles tiles;
 
-    __device__ KeyMask(const Share &s, int first) : first_key(first + first_column()) {
+    __device__ KeyMask(const Share &s, KeyTiles of) : tiles(of) {
 #pragma unroll
         for (int r = 0; r < 2; r++)
 #pragma unroll
             for (int w = 0; w < CEIL_DIV(N, 32); w++) {
-                const int at = min(s.own(r), s.tokens - 1) * s.words + first / 32 + w;
-                words[r][w] = s.is_masked<form>() ? s.mask.bits[at] >> (first_key & 31) : ~0U;
+                const int at = min(s.own(r), s.tokens - 1) * s.words + of.first / 32 + w;
+                words[r][w] =
+                    IS_MASKED<form> ? s.mask.bits[at] >> (of.first % 32 + first_column()) : ~0U;
             }
     }
 
@@ -133,10 +163,19 @@ struct KeyMask {
         return words[row_of(i)][column_of(i) / 32] & 1U << column_of(i) % 32;
     }
 
-    __device__ float logit(const Share &s, float score, int i) const {
-        const int key = first_key + column_of(i);
-        return N == EDGE && key >= s.tokens ? -INFINITY
-                                            : masked_logit<form>(s, score, joins(i), key);
+    __device__ float bias(const Share &s, int i) const {
+        const uint32_t two = tiles.biases + (first_column() + column_of(i & ~1)) * sizeof(float);
+        return s.is_biased<form>() ? shared_at<Two<float>>(two).of[i % 2] : 0;
+    }
+
+    __device__ void make_logits(const Share &s, float (&scores)[N / 2]) const {
+#pragma unroll
+        for (int i = 0; i < N / 2; i++)
+            scores[i] = masked_logit<form>(s, scores[i], joins(i), bias(s, i));
+        const int left = s.tokens - tiles.first - first_column();
+#pragma unroll
+        for (int i = (N - EDGE) / 2; i < N / 2; i++) /* only these can lie past the end */
+            scores[i] = column_of(i) < left ? scores[i] : -INFINITY;
     }
 };
 
