@@ -13,7 +13,7 @@ enum { PREDICTED_CLASS = -1 };
 static bool needs_probe(const Model *model, const NetworkOptions *options) {
     return assigns_by(model, PITH_ASSIGN_GRADIENT) ||
            (options->trains && assigns_by(model, PITH_ASSIGN_SHARED)) ||
-           (options->explains && !assigns_by(model, PITH_ASSIGN_ATTENTION) && !is_folded(model));
+           (options->explains && !has_evidence(model));
 }
 
 static pith_status build(Network *network, RoutineOptions options, int batch, Routine *routine) {
@@ -28,13 +28,16 @@ static pith_status build_programs(Network *network, const NetworkOptions *option
     if (needs_probe(network->model, options)) {
         /* An image that is to be ranked by its gradient has no order yet, so this pass is dense. */
         bool ranks = assigns_by(network->model, PITH_ASSIGN_GRADIENT);
-        TRY(build(network, (RoutineOptions){GRADIENTS_OF_INPUTS, ranks ? NULL : mask, 0}, batch,
-                  &network->probe));
+        TRY(build(network, (RoutineOptions){GRADIENTS_OF_INPUTS, .mask = ranks ? NULL : mask},
+                  batch, &network->probe));
     }
     if (options->trains)
-        TRY(build(network, (RoutineOptions){GRADIENTS_OF_WEIGHTS, mask, options->smoothing}, batch,
-                  &network->train));
-    return build(network, (RoutineOptions){GRADIENTS_NONE, mask, 0}, batch, &network->predict);
+        TRY(build(network,
+                  (RoutineOptions){GRADIENTS_OF_WEIGHTS, mask, .smoothing = options->smoothing},
+                  batch, &network->train));
+    bool explains = options->explains && has_evidence(network->model);
+    return build(network, (RoutineOptions){GRADIENTS_NONE, mask, .explains = explains}, batch,
+                 &network->predict);
 }
 
 static pith_status share_workspace(Network *network) {
@@ -74,7 +77,10 @@ pith_status network_create(Backend *backend, Model *model, const NetworkOptions 
                         network->mask.bytes);
     }
     TRY(build_programs(network, options));
-    return share_workspace(network);
+    TRY(share_workspace(network));
+    return options->explains && has_evidence(model)
+               ? evidence_create(&network->arena, model, &network->predict, &network->evidence)
+               : PITH_OK;
 }
 
 int network_most_images(const Backend *backend, const Model *model) {
@@ -152,6 +158,27 @@ Predictions predictions_from(const Model *model, Predictions all, size_t image) 
                          all.coreness ? all.coreness + image * model_patches(model) : NULL};
 }
 
+/* After a run of the predicting routine. Either may be NULL. */
+static pith_status trace_patches(Network *network, int count, int32_t *coreness,
+                                 float *importance) {
+    const Model *model = network->model;
+    const Routine *routine = &network->predict;
+    core_trace_begin(&network->trace, model, routine->order ? network->order : NULL, count);
+    if (coreness)
+        memset(coreness, 0, (size_t)count * model_patches(model) * sizeof *coreness);
+    if (importance)
+        TRY(evidence_begin(&network->evidence, model, routine, count, importance));
+    for (int block = 0; block < model->shape.depth; block++) {
+        if (importance && routine->qkv[block])
+            TRY(evidence_add(&network->evidence, model, routine, &network->trace, block, count,
+                             importance));
+        TRY(core_trace_pass(&network->trace, model, routine, block, count, coreness));
+    }
+    if (importance)
+        evidence_finish(&network->evidence, model, count, importance);
+    return PITH_OK;
+}
+
 static pith_status predict_group(Network *network, const uint8_t *pixels, int count,
                                  Predictions out) {
     Routine *routine = &network->predict;
@@ -161,13 +188,11 @@ static pith_status predict_group(Network *network, const uint8_t *pixels, int co
         TRY(program_download(&routine->program, routine->logits, out.logits, count));
     if (out.features)
         TRY(program_download(&routine->program, routine->features, out.features, count));
-    if (out.coreness || (out.importance && is_folded(network->model)))
-        TRY(core_trace_read(&network->trace, network->model, routine, count, out.coreness,
-                            out.importance));
-    if (!out.importance || is_folded(network->model))
+    float *evidence = has_evidence(network->model) ? out.importance : NULL;
+    if (out.coreness || evidence)
+        TRY(trace_patches(network, count, out.coreness, evidence));
+    if (!out.importance || evidence)
         return PITH_OK;
-    if (routine->class_attention)
-        return program_download(&routine->program, routine->class_attention, out.importance, count);
     if (!assigns_by(network->model, PITH_ASSIGN_GRADIENT))
         TRY(probe(network, pixels, NULL, count));
     memcpy(out.importance, network->importance, tensor_bytes(network->probe.importance, count));

@@ -5,7 +5,7 @@
 #define PITH_MODEL_NETWORK_H
 
 #include "base/cluster.h"
-#include "model/cores.h"
+#include "model/evidence.h"
 #include "model/mask.h"
 #include "model/wiring.h"
 
@@ -25,13 +25,14 @@ typedef struct {
     Parameters parameters;
     TokenMask mask;
     Routine predict, train;
-    Routine probe; /* gives the patches' importance */
+    Routine probe; /* gives the patches' importance by Eq. 4 */
 
     Buffer mask_bits, workspace;
     int32_t *order; /* for one group of images, as are the next two */
     int32_t *labels;
     float *importance;
     CoreTrace trace;
+    Evidence evidence;
 
     float *pending_losses; /* where those of the group that is still running go */
     int pending_count;
@@ -53,8 +54,8 @@ static inline size_t network_image_bytes(const Network *network) {
 /* Each may be NULL. */
 typedef struct {
     float *logits, *features;
-    float *importance; /* of each patch: what ranked it or, in a model that ranks no single image,
-                          Eq. 4 for the predicted class */
+    float *importance; /* of each patch, if the network explains: its evidence for the predicted
+                          class or, with a head that pools the patches, Eq. 4 */
     int32_t *coreness; /* of each patch: at how many folds it was core */
 } Predictions;
 

@@ -11,12 +11,8 @@ typedef struct {
     Gradients gradients;
     const uint32_t *mask; /* from wiring_mask, in the back end's memory; NULL for none */
     float smoothing;      /* of the loss's labels */
+    bool explains;        /* keep what model/evidence.h reads */
 } RoutineOptions;
-
-/* Of the tokens that enter a fold: the class token's attention to each, and the node it joins. */
-typedef struct {
-    Tensor *attention, *nodes;
-} FoldTensors;
 
 /* The tensors that this program lacks are NULL. */
 typedef struct {
@@ -27,8 +23,10 @@ typedef struct {
     Tensor *labels, *loss_weights, *dropout_keys;
 
     Tensor *features, *logits, *losses;
-    Tensor *class_attention, *importance; /* for each patch */
-    FoldTensors folds[MAX_DEPTH];
+    Tensor *importance;       /* of each patch, by Eq. 4 */
+    Tensor *ranked;           /* the order that attention gave the tokens, without folds */
+    Tensor *nodes[MAX_DEPTH]; /* for each fold, the node that each of its tokens joins */
+    Tensor *qkv[MAX_DEPTH];   /* of each block that gives evidence */
 } Routine;
 
 /* Builds and derives the program; planning it is left to the caller, as is freeing it. */

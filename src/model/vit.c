@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "model/builder.h"
+#include "model/evidence.h"
 #include "model/mask.h"
 
 enum { OPS_PER_BLOCK = 6, OPS_PER_FOLD = 5, OTHER_OPS = 12 };
@@ -49,33 +50,36 @@ static void embed(Builder *b) {
     }
 }
 
-static Tensor *rank_by_class_attention(Builder *b, Tensor *qkv, Tensor **attention) {
-    *attention = add(b, (Op){OP_CLASS_ATTENTION,
-                             {qkv, b->key_bias},
-                             {result(b, qkv->tokens - 1, 1)},
-                             .heads = b->model->shape.heads});
-    return add(b, (Op){OP_RANK, {*attention}, .out = {inner(b, TYPE_I32, qkv->tokens, 1)}});
+static Tensor *rank_by_class_attention(Builder *b, Tensor *qkv) {
+    Tensor *attention = add(b, (Op){OP_CLASS_ATTENTION,
+                                    {qkv, b->key_bias},
+                                    {inner(b, TYPE_F32, qkv->tokens - 1, 1)},
+                                    .heads = b->model->shape.heads});
+    return add(b,
+               (Op){OP_RANK,
+                    {attention},
+                    .out = {program_tensor(b->program, TENSOR_RESULT, TYPE_I32, qkv->tokens, 1)}});
 }
 
 /* The projection that follows is linear, so attention's output can be folded before it. */
 static Tensor *fold(Builder *b, Tensor *qkv, Tensor *attended) {
     const Fold *plan = &b->model->folding.folds[b->folds];
-    FoldTensors *made = &b->routine->folds[b->folds++];
     const int tokens = qkv->tokens, nodes = 1 + plan->core + plan->periphery;
-    Tensor *order = rank_by_class_attention(b, qkv, &made->attention), *sizes = b->sizes;
+    Tensor *order = rank_by_class_attention(b, qkv), *sizes = b->sizes;
     Tensor *shares = inner(b, TYPE_F32, tokens, 1);
-    made->nodes = program_tensor(b->program, TENSOR_RESULT, TYPE_I32, tokens, 1);
+    Tensor *node_of = b->routine->nodes[b->folds++] =
+        program_tensor(b->program, TENSOR_RESULT, TYPE_I32, tokens, 1);
     b->sizes = inner(b, TYPE_F32, nodes, 1);
     b->key_bias = inner(b, TYPE_F32, nodes, 1);
     add(b, (Op){OP_DEAL,
                 {qkv, order, sizes},
-                {made->nodes, shares, b->sizes, b->key_bias},
+                {node_of, shares, b->sizes, b->key_bias},
                 .heads = b->model->shape.heads,
                 .core = plan->core});
     b->stream = add(b, (Op){OP_FOLD,
-                            {b->stream, made->nodes, shares},
+                            {b->stream, node_of, shares},
                             .out = {inner(b, TYPE_F32, nodes, attended->width)}});
-    return add(b, (Op){OP_FOLD, {attended, made->nodes, shares}, .out = {like_stream(b, b->act)}});
+    return add(b, (Op){OP_FOLD, {attended, node_of, shares}, .out = {like_stream(b, b->act)}});
 }
 
 static void attention(Builder *b, int block) {
@@ -87,7 +91,11 @@ static void attention(Builder *b, int block) {
     int queries = block == shape->depth - 1 && shape->pooling == POOLING_CLASS ? 1 : tokens;
 
     Tensor *normed = norm(b, "norm1", like_stream(b, b->act));
-    Tensor *qkv = linear(b, "attn.qkv", normed, inner(b, b->act, tokens, 3 * shape->width));
+    bool is_kept = b->options->explains && block >= first_block_of_evidence(b->model);
+    Tensor *qkv = linear(b, "attn.qkv", normed,
+                         program_tensor(b->program, is_kept ? TENSOR_RESULT : TENSOR_INNER, b->act,
+                                        tokens, 3 * shape->width));
+    b->routine->qkv[block] = is_kept ? qkv : NULL;
     const uint32_t *mask = mask_of_block(b->model, b->options->mask, block);
     Tensor *attended = add(b, (Op){OP_ATTENTION,
                                    {qkv, b->key_bias},
@@ -101,7 +109,7 @@ static void attention(Builder *b, int block) {
         attended = fold(b, qkv, attended);
     } else if (!folding->count && wiring->assign == PITH_ASSIGN_ATTENTION &&
                block == wiring->dense_blocks - 1) {
-        Tensor *order = rank_by_class_attention(b, qkv, &b->routine->class_attention);
+        Tensor *order = b->routine->ranked = rank_by_class_attention(b, qkv);
         b->stream = gather(b, b->stream, order, tokens);
         attended = gather(b, attended, order, tokens);
     }

@@ -9,6 +9,7 @@
 typedef struct {
     int count, errors;
     float logits[64][TINY_CLASSES];
+    float importance[TINY_PATCHES]; /* of the last */
     Path overlays[4];
 } Seen;
 
@@ -32,8 +33,10 @@ static void keep(void *user, const pith_answer *answer) {
         return;
     }
     assert_true(answer->logits[answer->ranking[0]] >= answer->logits[answer->ranking[1]]);
-    if (answer->importance)
+    if (answer->importance) {
         check_explanation(answer);
+        memcpy(seen->importance, answer->importance, sizeof seen->importance);
+    }
     if (answer->overlay)
         assert_ok(path_format(&seen->overlays[seen->count], "%s", answer->overlay));
     memcpy(seen->logits[seen->count++], answer->logits, sizeof seen->logits[0]);
@@ -87,6 +90,26 @@ static void explaining_keeps_the_answer_and_names_each_picture_apart(void **stat
     }
 }
 
+static void importance_finds_its_patches_however_they_were_dealt(void **state) {
+    tiny_data();
+    const char *path = scratch_path("tiny-data/test/red/0.png");
+    Seen seen[PITH_ASSIGN_ATTENTION + 1] = {0};
+    for (pith_assign assign = PITH_ASSIGN_DEFAULT; assign <= PITH_ASSIGN_ATTENTION; assign++) {
+        pith_model_options options = {.from = tiny_checkpoint()};
+        if (assign) /* the complete graph reorders the patches, and changes nothing else */
+            options.wiring =
+                (pith_wiring_options){PITH_GRAPH_CORE_PERIPHERY, 20, 20, .assign = assign};
+        pith_model *model;
+        assert_ok(pith_model_open(&options, &(pith_runtime){.precision = PITH_PRECISION_FP32}, 0,
+                                  &model));
+        assert_ok(pith_explain_files(model, &path, 1, &(pith_explain_options){0}, keep,
+                                     &seen[assign], NULL));
+        for (int patch = 0; patch < TINY_PATCHES; patch++)
+            assert_near(seen[assign].importance[patch], seen[0].importance[patch], 1e-4);
+        pith_model_close(model);
+    }
+}
+
 static void a_model_without_a_head_gives_only_features(void **state) {
     pith_model *model;
     pith_model_options options = {.arch = "vit-t16", .height = 32, .width = 32};
@@ -105,6 +128,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(files_and_pixels_give_the_same_answers),
         cmocka_unit_test(explaining_keeps_the_answer_and_names_each_picture_apart),
+        cmocka_unit_test(importance_finds_its_patches_however_they_were_dealt),
         cmocka_unit_test(a_model_without_a_head_gives_only_features),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
