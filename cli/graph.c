@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "console.h"
 #include "text.h"
@@ -28,6 +29,16 @@ int with_graph(const char *path, int (*use)(pith_graph *graph)) {
     int exit_status = status == PITH_OK ? use(graph) : complain_of(status);
     pith_graph_free(graph);
     return exit_status;
+}
+
+int check_output(const char *out, Words inputs) {
+    struct stat own, other;
+    for (int i = 0; out && stat(out, &own) == 0 && i < inputs.count; i++)
+        if (stat(inputs.list[i], &other) == 0 && own.st_dev == other.st_dev &&
+            own.st_ino == other.st_ino)
+            return complain(EXIT_USAGE, "--out %s: it would replace the input; choose another name",
+                            out);
+    return EXIT_SUCCESS;
 }
 
 int exit_status_of(pith_status status) {

@@ -13,6 +13,9 @@ extern const OptionGroup GRAPH_FILE_OPTIONS, GRAPH_GENERAL_OPTIONS;
 /* Reads the graph, calls `use` and frees it. Returns the exit status. */
 int with_graph(const char *path, int (*use)(pith_graph *graph));
 
+/* Complains if `out`, which may be NULL, is one of the inputs. Returns the exit status. */
+int check_output(const char *out, Words inputs);
+
 /* Complains of a failure. */
 int exit_status_of(pith_status status);
 

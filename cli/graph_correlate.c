@@ -54,6 +54,8 @@ static void print_for_people(const pith_graph *graph, const pith_correlation *co
 }
 
 static int run(Words operands, Words line) {
+    if (check_output(out, operands) != EXIT_SUCCESS)
+        return EXIT_USAGE;
     options.paths = operands.list;
     options.count = operands.count;
     pith_graph *graph;

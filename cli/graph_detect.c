@@ -149,7 +149,7 @@ static int detect(pith_graph *graph) {
 }
 
 static int run(Words operands, Words line) {
-    return with_graph(operands.list[0], detect);
+    return check_output(out, operands) ? EXIT_USAGE : with_graph(operands.list[0], detect);
 }
 
 const Command GRAPH_DETECT = {

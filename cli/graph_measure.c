@@ -8,7 +8,7 @@
 #include "values.h"
 
 static int patches;
-static const char *picture = "graph.svg";
+static const char *picture;
 
 static const Option MEASURE[] = {
     {"--patches", "N", read_count, &patches, "of the ViT, for the connection ratio (default 196)"},
@@ -16,7 +16,7 @@ static const Option MEASURE[] = {
 };
 
 static const Option DRAW[] = {
-    {"--out", "FILE.svg", read_text, &picture, "the picture to write (default graph.svg)"},
+    {"--out", "FILE.svg", read_text, &picture, "the picture to write; this must be given"},
     {0},
 };
 
@@ -43,6 +43,8 @@ static int draw(pith_graph *graph) {
 }
 
 static int run_draw(Words operands, Words line) {
+    if (!picture)
+        return complain(EXIT_USAGE, "graph draw needs --out FILE.svg");
     if (fnmatch("*.svg", picture, FNM_CASEFOLD) != 0)
         return complain(EXIT_USAGE, "--out %s: the picture is SVG; end its name with .svg",
                         picture);

@@ -60,9 +60,9 @@ static int search(const Variants *variants, Words line) {
     print_sweep(&sweep, &result);
     if (!sweep.dry_run && result.winner < 0)
         fprintf(stderr,
-                "%d runs and the winner's test are left; the last process to end does that test, "
-                "and %s goes on.\n",
-                result.plan.runs_left, again);
+                "Not finished here: %d of %d runs are left, then the winner's test. Another "
+                "process may be at it; if none is, %s goes on.\n",
+                result.plan.runs_left, result.plan.runs, again);
     pith_sweep_result_free(&result);
     return EXIT_SUCCESS;
 }

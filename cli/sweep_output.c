@@ -14,17 +14,20 @@ static int rounds;
 void print_plan(void *user, const pith_sweep_plan *plan) {
     rounds = plan->rounds;
     result_begin();
-    fprintf(stderr, "%d runs of %d settings", plan->runs, plan->settings);
+    fprintf(stderr, "%d run%s of %d setting%s", plan->runs, plan->runs == 1 ? "" : "s",
+            plan->settings, plan->settings == 1 ? "" : "s");
     if (plan->rounds > 1)
         fprintf(stderr, " in %d rounds", plan->rounds);
     fprintf(stderr, ", on %lld images, with %lld to choose by.", (long long)plan->train_images,
             (long long)plan->val_images);
     if (plan->runs_left < plan->runs)
         fprintf(stderr, " %d have ended already.", plan->runs - plan->runs_left);
-    if (plan->runs_left > 0) {
-        fprintf(stderr, " Up to %lld epochs to go: about ", (long long)plan->epochs_left);
-        print_duration(stderr, plan->seconds_left);
-        fputs(" here.", stderr);
+    if (plan->runs_left > 0)
+        fprintf(stderr, " Up to %lld epochs are to go.", (long long)plan->epochs_left);
+    if (!isnan(plan->seconds_left)) {
+        fputs(" Alone, this machine takes about ", stderr);
+        print_duration(stderr, ceil(plan->seconds_left));
+        fputc('.', stderr);
     }
     fputc('\n', stderr);
 }

@@ -136,7 +136,9 @@ pith_status sweep_cost(Sweep *sweep, bool timed, pith_sweep_plan *plan) {
     pith_bench_options steps = {true, first->model, (int)MIN(first->batch, plan->train_images), 2,
                                 .classes = sweep->dataset.classes};
     pith_bench_result timing;
-    TRY(pith_bench(&steps, &sweep->runtime, &timing));
+    pith_status status = pith_bench(&steps, &sweep->runtime, &timing);
+    if (status != PITH_OK) /* the runs may do without an estimate */
+        return status == PITH_CANCELLED ? status : PITH_OK;
     plan->seconds_left = images / timing.images_per_s;
     pith_bench_result_free(&timing);
     return PITH_OK;

@@ -17,7 +17,7 @@ typedef struct {
 
 static double shade_of(const Layout *layout, double value) {
     double range = layout->high - layout->low;
-    return 0.07 + 0.88 * (range > 0 ? (value - layout->low) / range : 0.5);
+    return 0.07 + 0.68 * (range > 0 ? (value - layout->low) / range : 0.5);
 }
 
 static void draw_cell(Page *page, const Layout *layout, HeatCell cell) {

@@ -84,6 +84,7 @@ static void wrong_usage_names_the_way_out(void **state) {
         {"pith graph generate cp", "--nodes"},
         {"pith graph generate complete --nodes 99999", "limit"},
         {"pith graph measure f --density 10", "--density 10"},
+        {"echo 1 2 >same; pith graph detect same --out ./same", "replace the input"},
         {"pith graph draw f --out g.png", ".svg"},
         {"pith train " TINY "--out r2 --density 0.1", "--graph FILE"},
         {"pith sweep d", "nothing to sweep"},
