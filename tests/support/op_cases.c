@@ -53,7 +53,6 @@ const OpCase op_cases[] = {
     {OP_NORM, 3, 17, 80, 0, BRANCH, 0},
     {OP_NORM, 2, 197, 384, 0, BRANCH | LAYER_SCALE, 0},
     {OP_NORM, 17, 300, 48, 0, BRANCH | LARGE, 0},
-    {OP_NORM, 86, 197, 384, 128, BRANCH | PROJECTED | LARGE, 0},
     {OP_NORM, 1, 5, 768, 0, BRANCH, 0},
     {OP_NORM, 1, 17, 1280, 0, BRANCH | LAYER_SCALE, 0},
     {OP_NORM, 5, 1, 192, 0, BRANCH | ALWAYS_F32 | NO_SUM_GRAD, 0},

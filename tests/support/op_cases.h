@@ -22,7 +22,7 @@ enum {
     SMOOTHED = 1 << 14,
     UNLABELLED = 1 << 15,
     TIES = 1 << 16,       /* equal, infinite and NaN scores */
-    PROJECTED = 1 << 17,  /* attention follows a linear layer; a norm lies between two */
+    PROJECTED = 1 << 17,  /* q, k and v come from a linear layer */
     LARGE = 1 << 18,      /* only a GPU needs so much to reach all of its paths */
     FOLDED = 1 << 19,     /* tokens have sizes */
     WITH_CLASS = 1 << 20, /* pooling keeps the class token */

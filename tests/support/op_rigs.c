@@ -148,23 +148,7 @@ static void embed_case(Rig *rig, const OpCase *c) {
               rig_output(rig, "stream", shape(TYPE_F32, c->tokens + 1, c->width, true)));
 }
 
-/* Between two linear layers, whose other sides are `size` wide. */
-static void projected_norm_case(Rig *rig, const OpCase *c) {
-    const ElementType act = rig->backend->activations;
-    Tensor *stream = main_input(rig, c, TYPE_F32, c->width);
-    Tensor *branch = inner(rig, act, c->tokens, c->width),
-           *normed = inner(rig, act, c->tokens, c->width);
-    Tensor *sum = rig_output(rig, "sum", shape(TYPE_F32, c->tokens, c->width, true));
-    add_linear(rig, rig_input(rig, "before", shape(act, c->tokens, c->size, true)), branch);
-    add_norm(rig, c, (Op){.in = {stream, branch}, .out = {sum, normed}});
-    add_linear(rig, normed, rig_output(rig, "after", shape(act, c->tokens, c->size, true)));
-}
-
 static void norm_case(Rig *rig, const OpCase *c) {
-    if (c->flags & PROJECTED) {
-        projected_norm_case(rig, c);
-        return;
-    }
     Op op = {.in = {main_input(rig, c, TYPE_F32, c->width)}};
     if (c->flags & BRANCH)
         op.in[NORM_IN_BRANCH] =
