@@ -22,17 +22,19 @@ class Race:
     def rate(self, runner: str) -> float:
         return statistics.median(self.rates[runner])
 
-    def best(self, peers: list[str]) -> str:
-        return max((peer for peer in peers if peer in self.rates), key=self.rate)
+    def best(self, peers: list[str]) -> list[float]:
+        """The rate of the fastest of them, in each round."""
+        rounds = zip(*(self.rates[peer] for peer in peers if peer in self.rates), strict=True)
+        return [max(rates) for rates in rounds]
 
-    def ratios(self, runner: str, peer: str) -> list[float]:
-        return [a / b for a, b in zip(self.rates[runner], self.rates[peer], strict=True)]
+    def ratios(self, runner: str, peers: list[str]) -> list[float]:
+        return [a / b for a, b in zip(self.rates[runner], self.best(peers), strict=True)]
 
     def share(self) -> float:
         return self.rate("Pith") / self.ceiling
 
-    def meets(self, target: float, peer: str) -> bool:
-        ratio = statistics.median(self.ratios("Pith", peer))
+    def meets(self, target: float, peers: list[str]) -> bool:
+        ratio = statistics.median(self.ratios("Pith", peers))
         return ratio >= target or self.share() >= MOST_OF_CEILING
 
 

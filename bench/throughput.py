@@ -42,18 +42,18 @@ def describe(args: argparse.Namespace) -> tuple[str, str]:
     return ours["precision"], ", ".join(["{kernels}, {threads} threads".format(**ours), *peers])
 
 
-def ratio_text(result: Race, runner: str, peer: str) -> str:
-    ratios = result.ratios(runner, peer)
+def ratio_text(result: Race, runner: str, peers: list[str]) -> str:
+    ratios = result.ratios(runner, peers)
     spread = f" ({min(ratios):.2f} to {max(ratios):.2f})" if len(ratios) > 1 else ""
     return f"{statistics.median(ratios):.2f}{spread}"
 
 
 def print_main_rows(job: Job, precision: str, result: Race) -> None:
-    yardstick = result.best(["ONNX Runtime"] if precision == "int8" else PYTORCH)
+    yardstick = ["ONNX Runtime"] if precision == "int8" else PYTORCH
 
     def cells(runner: str) -> list[str]:
         rates = [f"{result.rate(r):.1f}" if r in result.rates else "" for r in [runner, *PEERS]]
-        fastest = statistics.median(result.ratios(runner, result.best(PEERS)))
+        fastest = statistics.median(result.ratios(runner, PEERS))
         return [*rates, ratio_text(result, runner, yardstick), f"{fastest:.2f}"]
 
     misses = {
@@ -87,12 +87,11 @@ def main_table(args: argparse.Namespace) -> None:
 def shape_cells(args: argparse.Namespace, job: Job, precision: str) -> list[str]:
     peers = prepare_peers(job, precision, args.compile, exported=False)
     result = race(args, job, precision, peers, {"Pith": []})
-    peer = result.best(PYTORCH)
-    ratio = ratio_text(result, "Pith", peer)
+    ratio = ratio_text(result, "Pith", PYTORCH)
     return [
         f"{result.rate('Pith'):.1f}",
-        f"{result.rate(peer):.1f}",
-        ratio if result.meets(job.target, peer) else f"{ratio} †",
+        f"{statistics.median(result.best(PYTORCH)):.1f}",
+        ratio if result.meets(job.target, PYTORCH) else f"{ratio} †",
         f"{result.share():.0%}",
     ]
 

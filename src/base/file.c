@@ -61,14 +61,36 @@ static pith_status map_open_file(const char *path, int descriptor, MappedFile *f
     return PITH_OK;
 }
 
-pith_status file_map(const char *path, MappedFile *file) {
+pith_status file_map_and_open(const char *path, MappedFile *file, int *descriptor) {
     *file = (MappedFile){0};
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe must not hang us */
-    if (descriptor < 0)
+    *descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe must not hang us */
+    if (*descriptor < 0)
         return fail_errno(path, "open");
-    pith_status status = map_open_file(path, descriptor, file);
-    close(descriptor);
+    pith_status status = map_open_file(path, *descriptor, file);
+    if (!file->bytes)
+        close(*descriptor);
     return status;
+}
+
+pith_status file_map(const char *path, MappedFile *file) {
+    int descriptor;
+    TRY(file_map_and_open(path, file, &descriptor));
+    if (file->bytes)
+        close(descriptor);
+    return PITH_OK;
+}
+
+pith_status file_read_at(const char *path, int descriptor, size_t offset, size_t size,
+                         void *bytes) {
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
+        if (got == 0)
+            return FAIL(PITH_IO_ERROR, "%s: it was cut short while it was open; try again", path);
+        if (got < 0 && errno != EINTR)
+            return fail_errno(path, "read");
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return PITH_OK;
 }
 
 void file_unmap(MappedFile *file) {

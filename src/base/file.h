@@ -31,6 +31,12 @@ typedef struct {
 pith_status file_map(const char *path, MappedFile *file);
 void file_unmap(MappedFile *file);
 
+/* As file_map, and leaves the file open for the caller to close, unless it fails or is empty. */
+pith_status file_map_and_open(const char *path, MappedFile *file, int *descriptor);
+
+/* Reads all `size` bytes from `offset`, or fails. */
+pith_status file_read_at(const char *path, int descriptor, size_t offset, size_t size, void *bytes);
+
 /* What follows a file's name while it is being written, for fnmatch. */
 #define PARTIAL_FILE_PATTERN ".[0-9]*.partial"
 

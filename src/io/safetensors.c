@@ -5,7 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/element.h"
@@ -118,7 +117,7 @@ static pith_status fail_other_format(const char *path, MappedFile mapped) {
 
 static pith_status read_header(const char *path, Safetensors *file) {
     TRY_SET(file->path, arena_format(&file->arena, "%s", path));
-    TRY(file_map(path, &file->mapped));
+    TRY(file_map_and_open(path, &file->mapped, &file->descriptor));
     const MappedFile mapped = file->mapped;
     uint64_t length;
     if (mapped.size <= sizeof length || mapped.bytes[sizeof length] != '{')
@@ -147,6 +146,8 @@ pith_status safetensors_open(const char *path, Safetensors *file) {
 
 void safetensors_close(Safetensors *file) {
     json_decref(file->header);
+    if (file->mapped.bytes)
+        close(file->descriptor);
     file_unmap(&file->mapped);
     arena_free(&file->arena);
     *file = (Safetensors){0};
@@ -168,26 +169,20 @@ static float f16_to_float(uint16_t half) {
     return half & 0x8000 ? -value : value;
 }
 
-static void release_pages(const StoredTensor *tensor) {
-    const size_t before = (uintptr_t)tensor->data % (size_t)getpagesize();
-    madvise((char *)tensor->data - before, before + tensor->bytes, MADV_DONTNEED);
-}
-
 pith_status safetensors_read(const Safetensors *file, const StoredTensor *tensor, float *values) {
     const size_t each = type_bytes(tensor->type);
     if (!each)
         return FAIL(PITH_UNSUPPORTED, "%s: tensor %s is %s; save it as F32, F16 or BF16",
                     file->path, tensor->name, tensor->type);
-    if (each == sizeof(float)) {
-        memcpy(values, tensor->data, tensor->bytes);
-    } else {
-        const bool bf16 = strcmp(tensor->type, "BF16") == 0;
-        for (size_t i = 0; i < tensor->count; i++) {
-            uint16_t half;
-            memcpy(&half, (const uint8_t *)tensor->data + i * sizeof half, sizeof half);
-            values[i] = bf16 ? bf16_to_float(half) : f16_to_float(half);
-        }
+    /* Halves land in the end of `values`, and are widened before they are overwritten. */
+    uint8_t *stored = (uint8_t *)(values + tensor->count) - tensor->bytes;
+    const size_t offset = (size_t)((const uint8_t *)tensor->data - file->mapped.bytes);
+    TRY(file_read_at(file->path, file->descriptor, offset, tensor->bytes, stored));
+    const bool bf16 = strcmp(tensor->type, "BF16") == 0;
+    for (size_t i = 0; each != sizeof(float) && i < tensor->count; i++) {
+        uint16_t half;
+        memcpy(&half, stored + i * sizeof half, sizeof half);
+        values[i] = bf16 ? bf16_to_float(half) : f16_to_float(half);
     }
-    release_pages(tensor);
     return PITH_OK;
 }

@@ -23,6 +23,7 @@ typedef struct {
     Arena arena;
     const char *path;
     MappedFile mapped;
+    int descriptor; /* open while it is mapped */
     json_t *header;
     const json_t *metadata; /* an object of strings, or NULL */
     StoredTensor *tensors;  /* sorted by name */
@@ -36,8 +37,8 @@ void safetensors_close(Safetensors *file);
 /* NULL if there is none of that name. */
 const StoredTensor *safetensors_find(const Safetensors *file, const char *name);
 
-/* Writes `tensor->count` values from an F32, F16 or BF16 tensor; another type is an error. The
- * pages that it read leave resident memory, so a whole file never sits there beside its copy. */
+/* Writes `tensor->count` values from an F32, F16 or BF16 tensor; another type is an error. It
+ * reads past the mapping, which would cost a fault a page and hold the file beside its copy. */
 pith_status safetensors_read(const Safetensors *file, const StoredTensor *tensor, float *values);
 
 /* Writes F32 tensors in the order given; the same arguments give the same bytes. `metadata` is an

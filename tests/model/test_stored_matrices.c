@@ -1,5 +1,6 @@
 /* Models whose matrices stay in their file. */
 #include <math.h>
+#include <unistd.h>
 
 #include "model/checkpoint.h"
 #include "model/network.h"
@@ -63,10 +64,22 @@ static void one_that_holds_nan_is_refused_on_opening(void **state) {
                  "fc1.weight holds NaN");
 }
 
+static void a_file_that_is_cut_short_meanwhile_is_an_error(void **state) {
+    Model model;
+    tiny_model(1, &model);
+    assert_ok(model_save(&model, scratch_path("cut")));
+    model_free(&model);
+    assert_ok(model_load_to_run(scratch_path("cut"), 0, 0, NULL, &model));
+    assert_int_equal(truncate(scratch_path("cut/model.safetensors"), 0), 0);
+    assert_fails(weights_read_stored(&model.weights), PITH_IO_ERROR, "cut short");
+    model_free(&model);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(they_give_the_same_answers_after_the_file_is_replaced),
         cmocka_unit_test(one_that_holds_nan_is_refused_on_opening),
+        cmocka_unit_test(a_file_that_is_cut_short_meanwhile_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
