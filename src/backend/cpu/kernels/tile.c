@@ -13,80 +13,70 @@ typedef struct {
     const char *const *next_line, *const *end_line;
 } Strip;
 
-INLINE void step_tile(ElementType type, int vectors, const char *const rows[TILE_ROWS],
-                      const float *panel, size_t step, Tile tile) {
-    Vec b[TILE_VECTORS];
-    UNROLL for (int v = 0; v < vectors; v++) {
-        b[v] = vec_load(panel + step * PANEL + (size_t)v * LANES);
-    }
-    UNROLL for (int r = 0; r < TILE_ROWS; r++) {
-        float word;
-        memcpy(&word, rows[r] + step * WORD, WORD);
-        Vec a = vec_splat(word);
+#define EACH_SUM(r, v, vectors) \
+    UNROLL for (int r = 0; r < TILE_ROWS; r++) UNROLL for (int v = 0; v < (vectors); v++)
+
+/* Takes a constant number of steps, from `step`, whose row of the panel is `panel`. */
+INLINE void take_steps(ElementType type, int vectors, Strip *strip, const float *panel, size_t step,
+                       size_t count, Tile tile) {
+    UNROLL for (size_t i = 0; i < count; i++) {
+        if (i % STEPS_PER_LINE_AHEAD == 0 && strip->next_line != strip->end_line)
+            __builtin_prefetch(*strip->next_line++, 0, 2);
+        Vec b[TILE_VECTORS];
         UNROLL for (int v = 0; v < vectors; v++) {
-            tile[r][v] = vec_dot(type, a, b[v], tile[r][v]);
+            b[v] = vec_load(panel + i * PANEL + (size_t)v * LANES);
+        }
+        UNROLL for (int r = 0; r < TILE_ROWS; r++) {
+            float word;
+            memcpy(&word, strip->rows[r] + (step + i) * WORD, WORD);
+            UNROLL for (int v = 0; v < vectors; v++) {
+                tile[r][v] = vec_dot(type, vec_splat(word), b[v], tile[r][v]);
+            }
         }
     }
 }
 
-/* Takes the steps from `step` to `end`, from sums of `start` or of zero. */
-INLINE void run_tile(ElementType type, int vectors, Strip *strip, const float *panel, size_t step,
-                     size_t end, bool start_given, const float *start, Tile tile) {
-    const char *rows[TILE_ROWS];
-    UNROLL for (int r = 0; r < TILE_ROWS; r++) {
-        rows[r] = strip->rows[r];
-        UNROLL for (int v = 0; v < vectors; v++) {
-            tile[r][v] = start_given ? vec_load(start + v * LANES) : vec_splat(0);
+INLINE void sum_tile(ElementType type, int vectors, Strip *strip, Panels b, Tile tile) {
+    const float *panel = b.words;
+    size_t step = 0;
+#ifdef NARROW_SUMS /* quantise.c says why these do not overflow */
+    for (const float *start = b.starts; type == TYPE_U8 && step < strip->steps;
+         step += NARROW_STEPS, panel += NARROW_STEPS * PANEL, start += PANEL) {
+        Tile narrow;
+        __asm__("" : "+m"(*(Tile *)tile), "+r"(panel)); /* the registers are for the narrow sums */
+        EACH_SUM(r, v, vectors) {
+            narrow[r][v] = vec_load(start + v * LANES);
+        }
+        take_steps(type, vectors, strip, panel, step, NARROW_STEPS, narrow);
+        EACH_SUM(r, v, vectors) {
+            tile[r][v] = (Vec)((Bits)tile[r][v] + vec_widen_sums(narrow[r][v]));
         }
     }
-    const char *const *line = strip->next_line, *const *end_line = strip->end_line;
-    const size_t round = start_given ? NARROW_STEPS : STEPS_PER_LINE_AHEAD;
-    for (size_t rounds = (end - step) / round; rounds > 0; rounds--, step += round) {
-        UNROLL for (size_t i = 0; i < round; i++) {
-            if (i % STEPS_PER_LINE_AHEAD == 0 && line != end_line)
-                __builtin_prefetch(*line++, 0, 2);
-            step_tile(type, vectors, rows, panel, step + i, tile);
-        }
-    }
-    strip->next_line = line;
-    for (; type != TYPE_U8 && step < end; step++)
-        step_tile(type, vectors, rows, panel, step, tile);
-}
-
-INLINE void store_tile(ElementType type, int vectors, Tile tile, float *sums, size_t stride,
-                       bool add) {
-    UNROLL for (int r = 0; r < TILE_ROWS; r++) {
-        UNROLL for (int v = 0; v < vectors; v++) {
-            float *at = sums + (size_t)r * stride + (size_t)v * LANES;
-            Vec sum = tile[r][v];
-#ifdef NARROW_SUMS
-            sum = type == TYPE_U8 ? (Vec)vec_widen_sums(sum) : sum;
+    if (type == TYPE_U8)
+        return;
 #endif
-            if (add)
-                sum = type == TYPE_U8 ? (Vec)((Bits)vec_load(at) + (Bits)sum) : vec_load(at) + sum;
-            vec_store(at, sum);
-        }
-    }
+    for (; step + STEPS_PER_LINE_AHEAD <= strip->steps;
+         step += STEPS_PER_LINE_AHEAD, panel += STEPS_PER_LINE_AHEAD * PANEL)
+        take_steps(type, vectors, strip, panel, step, STEPS_PER_LINE_AHEAD, tile);
+    for (; step < strip->steps; step++, panel += PANEL)
+        take_steps(type, vectors, strip, panel, step, 1, tile);
 }
 
 INLINE void multiply_tile(ElementType type, int vectors, Strip *strip, Panels b, float *sums) {
+    Strip own = *strip; /* in registers */
     Tile tile;
-    const size_t steps = strip->steps, stride = strip->sums_stride;
-#ifdef NARROW_SUMS /* quantise.c says why these do not overflow */
-    if (type == TYPE_U8) {
-        for (size_t step = 0; step < steps; step += NARROW_STEPS) {
-            const float *start = b.starts + step / NARROW_STEPS * PANEL;
-            run_tile(type, vectors, strip, b.words, step, step + NARROW_STEPS, true, start, tile);
-            if (step > 0 || strip->add)
-                store_tile(type, vectors, tile, sums, stride, true);
-            else
-                store_tile(type, vectors, tile, sums, stride, false);
-        }
-        return;
+    EACH_SUM(r, v, vectors) {
+        tile[r][v] = vec_splat(0);
     }
-#endif
-    run_tile(type, vectors, strip, b.words, 0, steps, false, NULL, tile);
-    store_tile(type, vectors, tile, sums, stride, strip->add);
+    sum_tile(type, vectors, &own, b, tile);
+    strip->next_line = own.next_line;
+    EACH_SUM(r, v, vectors) {
+        float *at = sums + (size_t)r * own.sums_stride + (size_t)v * LANES;
+        Vec sum = tile[r][v];
+        if (own.add)
+            sum = type == TYPE_U8 ? (Vec)((Bits)vec_load(at) + (Bits)sum) : vec_load(at) + sum;
+        vec_store(at, sum);
+    }
 }
 
 INLINE void multiply_strip(ElementType type, Strip *strip, Panels b, float *sums, int columns) {
