@@ -32,8 +32,7 @@ static inline int range_size(Range range) {
     return range.end - range.begin;
 }
 
-/* Runs `pass` on each part's share of [0, count), which are usually an operation's rows. Kernels
- * loop with this or with crew_for, since a program runs inside crew_gather. */
+/* Runs `pass` on each part's share of [0, count), which are usually an operation's rows. */
 typedef void (*PartialPass)(const Op *op, int images, Range own, int part);
 void team_share(const Backend *backend, const Op *op, int images, int count, PartialPass pass);
 

@@ -9,6 +9,7 @@ typedef struct {
     Keys all, spare;
     Panels queries, weights;
     Matrix logits, out; /* a column for each query */
+    Meanwhile *meanwhile;
 } Scratch;
 
 typedef struct {
@@ -28,6 +29,7 @@ static Scratch lay_out(const Op *op, Carver *carver) {
     s.logits = carve_products(carver, s.all.count);
     s.weights = carve_weights(carver, type, s.logits);
     s.out = carve_products(carver, s.all.k.columns);
+    s.meanwhile = carve(carver, sizeof *s.meanwhile);
     return s;
 }
 
@@ -63,7 +65,7 @@ static void attend(const Plan *plan, const Scratch *s, Head head, const Group *g
     const ElementType type = head.q.type;
     float inverses[PANEL];
     pack_columns(matrix_rows(head.q, queries), s->queries, 0, 0);
-    multiply_block(keys->k, s->queries, matrix_columns(s->logits, panel), false, NULL);
+    multiply_block(keys->k, s->queries, matrix_columns(s->logits, panel), false, s->meanwhile);
     for (int j = 0; j < panel.end; j += LANES) {
         const Column column = column_of(plan->op, &plan->groups, group, keys, queries.begin + j,
                                         matrix_at(s->logits, 0, j));
@@ -73,8 +75,17 @@ static void attend(const Plan *plan, const Scratch *s, Head head, const Group *g
                                             : weigh_keys(&column, TYPE_F32, weights)));
     }
     pad_weights(s->weights, type, keys->count);
-    multiply_block(keys->transposed, s->weights, matrix_columns(s->out, panel), false, NULL);
+    multiply_block(keys->transposed, s->weights, matrix_columns(s->out, panel), false,
+                   s->meanwhile);
     store_transposed(s->out, inverses, matrix_rows(head.out, queries));
+}
+
+static void start_head(const Plan *plan, const Scratch *s, Head head, int index) {
+    const Op *op = plan->op;
+    keys_load(op, head, index, &s->all);
+    meanwhile_clear(s->meanwhile);
+    if (index + 1 < plan->heads)
+        look_at_head(s->meanwhile, head_of(op, op->in[0]->data, op->out[0]->data, index + 1));
 }
 
 static void run_task(const void *context, int task, int thread) {
@@ -88,7 +99,7 @@ static void run_task(const void *context, int task, int thread) {
     for (int i = own.begin; i < own.end; i++) {
         const Head head = head_of(op, op->in[0]->data, op->out[0]->data, i / count);
         if (i % count == 0 || i == own.begin)
-            keys_load(op, head, i / count, &s.all);
+            start_head(plan, &s, head, i / count);
         const Group *group = &plan->groups.list[i % count];
         const Keys keys = keys_of_group(&s.all, group, &s.spare);
         for (int query = group->queries.begin; query < group->queries.end; query += PANEL)

@@ -13,6 +13,7 @@
 #include "backend/cpu/vector/functions.h"
 
 #define head_of ISA_NAME(head_of)
+#define look_at_head ISA_NAME(look_at_head)
 #define keys_carve ISA_NAME(keys_carve)
 #define keys_load ISA_NAME(keys_load)
 #define keys_of_group ISA_NAME(keys_of_group)
@@ -27,6 +28,9 @@ typedef struct {
 
 /* `index` counts heads through all images. */
 Head head_of(const Op *op, void *qkv, void *out, int index);
+
+/* A head's rows are short and far apart, so the hardware does not see them coming. */
+void look_at_head(Meanwhile *meanwhile, Head head);
 
 /* A head's keys and values, or a group's, as the A of products. */
 typedef struct {

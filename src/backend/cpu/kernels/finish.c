@@ -59,10 +59,15 @@ INLINE void finish_as(Kind kind, const Unfinished *u, int rows) {
     for (size_t i = 0; i < (size_t)rows; i++) {
         if (kind.quantised)
             row.scale = product->a_scales[first + i];
-        for (size_t j = 0; j < whole; j += LANES)
-            finish_vector(kind, row, j, LANES);
-        if (whole < count)
-            finish_vector(kind, row, whole, (int)(count - whole));
+        if (HAS_MATRIX_UNIT && count == PANEL) {
+            finish_vector(kind, row, 0, LANES);
+            finish_vector(kind, row, LANES, LANES);
+        } else {
+            for (size_t j = 0; j < whole; j += LANES)
+                finish_vector(kind, row, j, LANES);
+            if (whole < count)
+                finish_vector(kind, row, whole, (int)(count - whole));
+        }
         row.sums += sums_stride;
         row.out += out_stride * size;
         if (has_slopes)

@@ -15,6 +15,13 @@ Head head_of(const Op *op, void *qkv, void *out, int index) {
     };
 }
 
+void look_at_head(Meanwhile *meanwhile, Head head) {
+    look_ahead(meanwhile, head.k);
+    look_ahead(meanwhile, head.v);
+    look_ahead(meanwhile, matrix_rows(head.q, (Range){0, head.out.rows}));
+    look_ahead(meanwhile, head.out);
+}
+
 /* Runs are copied in whole vectors, so rows have a line to spare. */
 Keys keys_carve(Carver *carver, const Op *op, bool backward) {
     const ElementType type = op->in[0]->type;

@@ -13,7 +13,7 @@ typedef struct {
     const char *const *next_line, *const *end_line;
 } Strip;
 
-#define EACH_SUM(r, v, vectors) \
+#define EACH_SUM(r, v, vectors)                                                                    \
     UNROLL for (int r = 0; r < TILE_ROWS; r++) UNROLL for (int v = 0; v < (vectors); v++)
 
 /* Takes a constant number of steps, from `step`, whose row of the panel is `panel`. */

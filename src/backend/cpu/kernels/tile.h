@@ -7,7 +7,7 @@
 #define multiply_block ISA_NAME(multiply_block)
 #define multiply_on_unit ISA_NAME(multiply_on_unit)
 
-enum { MOST_LINES_AHEAD = 2048, LINES_AT_ONCE = sizeof(Vec) / sizeof(uintptr_t) };
+enum { MOST_LINES_AHEAD = 3072, LINES_AT_ONCE = sizeof(Vec) / sizeof(uintptr_t) };
 
 /* What a product does between its steps, so that it costs next to nothing: it asks for cache lines
  * that will soon be needed, and while the matrix unit works it finishes the sums before these. */
@@ -16,6 +16,11 @@ typedef struct {
     Unfinished unfinished;
     const char *lines[MOST_LINES_AHEAD + LINES_AT_ONCE];
 } Meanwhile;
+
+INLINE void meanwhile_clear(Meanwhile *meanwhile) {
+    meanwhile->next_line = meanwhile->line_count = 0;
+    meanwhile->unfinished.rows = (Range){0};
+}
 
 /* Lists whole vectors of addresses, and then counts only those that are wanted. */
 INLINE void look_ahead(Meanwhile *meanwhile, Matrix matrix) {
