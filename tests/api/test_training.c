@@ -214,7 +214,7 @@ static void a_refused_run_leaves_no_folder(void **state) {
 }
 
 static void the_rate_rises_then_falls_along_a_cosine(void **state) {
-    Schedule schedule = {1e-4, 3, 103};
+    Schedule schedule = {1e-4, 3, .steps = 103};
     assert_near(schedule_rate(&schedule, 0), 0.25e-4, 1e-12);
     assert_near(schedule_rate(&schedule, 3), 1e-4, 1e-12);
     assert_near(schedule_rate(&schedule, 53), (1e-4 + 1e-7) / 2, 1e-12);
