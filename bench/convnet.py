@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -51,21 +52,22 @@ def time_pith(command: str, data: Path, arch: str, images: int, out: Path) -> fl
 
 
 def peer(
-    filters: list[int], widths: list[int], layout: torch.memory_format, bf16: bool, compiles: bool
+    filters: list[int], widths: list[int], layout: Any, bf16: bool, compiles: bool
 ) -> Callable[[int], float]:
     """Gives a function that takes some steps, and returns their images a second."""
-    twin = ConvnetTwin(filters, widths, 10).to(memory_format=layout)  # type: ignore[call-overload]
+    twin: Any = ConvnetTwin(filters, widths, 10)
+    twin.to(memory_format=layout)
     network = torch.compile(twin) if compiles else twin
     optimiser = torch.optim.SGD(twin.parameters(), 1e-3, momentum=0.9, fused=True)
-    pixels = torch.randn(32 * BATCH, 3, 32, 32).contiguous(memory_format=layout)
+    pixels: Any = torch.randn(32 * BATCH, 3, 32, 32).contiguous(memory_format=layout)
     batches = list(zip(pixels.split(BATCH), torch.randint(10, (32, BATCH)), strict=True))
 
     def run(steps: int) -> float:
         start = time.perf_counter()
         for images, labels in itertools.islice(itertools.cycle(batches), steps):
             with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
-                loss = torch.nn.functional.cross_entropy(network(images), labels)
-            loss.backward()  # type: ignore[no-untyped-call]
+                loss: Any = torch.nn.functional.cross_entropy(network(images), labels)
+            loss.backward()
             optimiser.step()
             optimiser.zero_grad()
         return steps * BATCH / (time.perf_counter() - start)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "console.h"
+#include "graph.h"
 #include "json.h"
 #include "redraw.h"
 #include "shared.h"
@@ -16,14 +17,6 @@ static int redrawn, kept;
 static const Option FILES[] = {
     {"--out", "FILE", read_text, &hcore.out, "the safetensors file to write"},
     {"--graphs", "DIR", read_text, &hcore.graphs, "also write each layer's two bipartite graphs"},
-    {0},
-};
-
-static const Option GENERAL[] = {
-    {"--threads", "N", read_count, &shared.runtime.threads,
-     "default: the CPUs that this process may use"},
-    {"--seed", "N", read_seed, &shared.runtime.seed, "decides the new weights (default 0)"},
-    {"--json", NULL, read_flag, &shared.json, "print JSON Lines"},
     {0},
 };
 
@@ -73,7 +66,7 @@ static void on_tensor(void *user, const pith_redrawn *tensor) {
         print_tensor(tensor);
 }
 
-static void print_summary(void) {
+static void print_totals(void) {
     if (shared.json) {
         json_t *line = with_field(json_object(), "out", text_json(hcore.out));
         line = with_field(line, "redrawn", json_integer(redrawn));
@@ -95,7 +88,7 @@ static int run(Words operands, Words line) {
     const pith_status status = pith_hcore(&hcore, &shared.runtime);
     if (status != PITH_OK)
         return complain_of(status);
-    print_summary();
+    print_totals();
     return EXIT_SUCCESS;
 }
 
@@ -112,7 +105,6 @@ const Command HCORE = {
     .examples =
         "  pith hcore warm.safetensors --out start.safetensors\n"
         "  pith hcore warm.safetensors --out start.safetensors --scope dense --graphs graphs/\n",
-    .groups = {&(const OptionGroup){"Files", FILES}, &REDRAW_OPTIONS,
-               &(const OptionGroup){"General", GENERAL}},
+    .groups = {&(const OptionGroup){"Files", FILES}, &REDRAW_OPTIONS, &GRAPH_GENERAL_OPTIONS},
     .run = run,
 };

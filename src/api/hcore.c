@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "api/layer_graphs.h"
 #include "base/monitor.h"
@@ -145,12 +144,6 @@ static pith_status edit(void *context, const StoredTensor *tensor, Arena *arena,
         job->options->on_tensor(job->runtime->monitor.user, &result);
     job->progress.done += (int64_t)tensor->bytes;
     return monitor_progress(&job->runtime->monitor, job->progress);
-}
-
-static bool is_same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
 }
 
 pith_status pith_hcore(const pith_hcore_options *options, const pith_runtime *runtime) {

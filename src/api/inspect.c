@@ -2,7 +2,6 @@
 
 #include <fnmatch.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/numbers.h"
@@ -31,9 +30,7 @@ pith_status inspect_check_out(const char *out) {
 }
 
 pith_status inspect_spare_input(const char *out, const char *input) {
-    struct stat a, b;
-    if (out && stat(out, &a) == 0 && stat(input, &b) == 0 && a.st_dev == b.st_dev &&
-        a.st_ino == b.st_ino)
+    if (is_same_file(out, input))
         return FAIL(PITH_BAD_OPTION,
                     "--out %s: it is an image being inspected; choose another name", out);
     return PITH_OK;

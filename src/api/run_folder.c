@@ -13,12 +13,6 @@
 #define REPLACEMENT_FOLDER "replacement.partial"
 #define MOVING_FOLDER "replacement.moving"
 
-static bool is_same_folder(const char *one, const char *other) {
-    struct stat a, b;
-    return other && stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
 static pith_status merge(const char *from, const char *to);
 
 static pith_status move_entry(const char *from, const char *to, const char *name) {
@@ -70,8 +64,7 @@ static pith_status claim(const pith_train_options *options, RunFolder *folder) {
     const char *out = folder->out, *replacement = folder->replacement.text;
     if (options->resume && options->overwrite)
         return FAIL(PITH_BAD_OPTION, "give either --resume or --overwrite");
-    if (is_same_folder(out, options->model.from) ||
-        is_same_folder(replacement, options->model.from))
+    if (is_same_file(out, options->model.from) || is_same_file(replacement, options->model.from))
         return FAIL(PITH_BAD_OPTION,
                     "%s: the run would replace the model that it starts from; "
                     "choose another --out",

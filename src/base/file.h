@@ -19,6 +19,7 @@ pith_status path_format(Path *path, const char *format, ...) PRINTF_LIKE(2);
 /* These follow symbolic links. */
 bool is_file(const char *path);
 bool is_folder(const char *path);
+bool is_same_file(const char *a, const char *b); /* or folder; false if either is missing or NULL */
 
 /* As `mkdir -p`. */
 pith_status folder_create(const char *path);

@@ -37,19 +37,18 @@ static pith_status write_tensor(const StoredTensor *tensor, TensorEditor edit, v
 }
 
 static int by_address(const void *left, const void *right) {
-    const StoredTensor *a = *(const StoredTensor *const *)left;
-    const StoredTensor *b = *(const StoredTensor *const *)right;
+    const StoredTensor *a = *(const void *const *)left, *b = *(const void *const *)right;
     return (a->data > b->data) - (a->data < b->data);
 }
 
 static pith_status write_all(Arena *arena, const Safetensors *file, TensorEditor edit,
                              void *context, FILE *stream) {
-    const StoredTensor **order;
+    const void **order;
     TRY_NEW(arena, order, file->count);
     size_t header_bytes = file->mapped.size;
     for (size_t i = 0; i < file->count; i++) {
         order[i] = &file->tensors[i];
-        header_bytes -= order[i]->bytes;
+        header_bytes -= file->tensors[i].bytes;
     }
     qsort(order, file->count, sizeof *order, by_address);
     fwrite(file->mapped.bytes, 1, header_bytes, stream);

@@ -71,7 +71,7 @@ static pith_status draw_layer(Page *page, const json_t *layer, size_t index) {
     plot_draw(page, &(Plot){name, title, title,
                             .x = {is_convolution(layer) ? "Filters, by rank" : "Outputs, by rank",
                                   .whole = true},
-                            .y = {"Core number"}, series, 2});
+                            .y = {.title = "Core number"}, series, 2});
     return PITH_OK;
 }
 

@@ -48,7 +48,8 @@ static void planes_become_pixels(void **state) {
     const Samples test = dataset.parts[PART_TEST];
     assert_int_equal(test.count, COUNT);
     uint8_t rgb[COUNT][3 * PLANE];
-    assert_ok(load_samples(&(LoadOptions){.fit = {32, 32}}, test.items, NULL, COUNT, rgb[0]));
+    assert_ok(load_samples(&(LoadOptions){.fit = {.height = 32, .width = 32}}, test.items, NULL,
+                           COUNT, rgb[0]));
     for (int i = 0; i < COUNT; i++) {
         for (int channel = 0; channel < 3; channel++)
             assert_int_equal(rgb[i][channel], 100 * channel + test.items[i].label);

@@ -1,26 +1,11 @@
 /* Pooling passes a gradient to one position in four, so a dense backward pass would mostly multiply
  * zeros. This one visits the winners alone. A filter's gradient is the sum of the input's blocks
  * under them, each times its gradient. A window's share of the input's gradient is the like sum of
- * the filters, each moved to where it won. One loop does both, a vector of a block at a time. */
+ * the filters, each moved to where it won. */
+#include "backend/cpu/kernels/block_sums.h"
 #include "backend/cpu/kernels/convolution.h"
 
-enum { MOST_ROWS = 6, MOST_VECTORS = LANES == 16 ? 4 : 2 }; /* of sums in registers */
-
-enum { FILTERS_AT_ONCE = 32 }; /* of which those parts fit in the first cache */
-
-/* A block of some rows of whole vectors, and how far apart they lie: in it, and in a sum. */
-typedef struct {
-    int rows, vectors;
-    size_t from_row, to_row;
-} Block;
-
-/* `count` blocks and their factors, listed `stride` apart. */
-typedef struct {
-    const float *source;
-    const uint32_t *offsets;
-    const float *factors;
-    int count, stride;
-} Terms;
+enum { FILTERS_AT_ONCE = 32 }; /* so many stay, a part of each at a time, in the first cache */
 
 typedef struct {
     Convolution c;
@@ -45,10 +30,6 @@ typedef struct {
     size_t shared_bytes, part_bytes;
 } Layout;
 
-static size_t block_size(const Block *block) {
-    return (size_t)block->rows * (size_t)block->vectors * LANES;
-}
-
 static void carve_part(Carver *carver, Layout *l) {
     l->filter_grads = carve_words(carver, (size_t)l->c.outputs * block_size(&l->filter));
     l->bias_grads = carve_words(carver, (size_t)l->count);
@@ -58,12 +39,19 @@ static void carve_part(Carver *carver, Layout *l) {
     l->offsets = carve_words(carver, (size_t)l->count);
 }
 
-static Layout lay_out(const Op *op, int part) {
+/* Tells static analysis that a pass, unlike the planner, has its memory. */
+static void *scratch_of(const Op *op) {
+    if (!op->scratch)
+        __builtin_unreachable();
+    return op->scratch;
+}
+
+static Layout lay_out(const Op *op, void *scratch, int part) {
     const Convolution c = convolution_of(op);
     Layout l = {c, .count = c.windows * c.outputs};
-    Carver carver = {op->scratch, 0}, measure = {0};
-    const int run = CEIL_DIV(c.side * c.inputs, LANES),
-              wider = CEIL_DIV((c.side + 1) * c.inputs, LANES);
+    Carver carver = {scratch, 0}, measure = {0};
+    const int run = CEIL_DIV(c.side * c.inputs, LANES);
+    const int wider = CEIL_DIV((c.side + 1) * c.inputs, LANES);
     const size_t stride = (size_t)c.width * (size_t)c.inputs;
     l.filter = (Block){c.side, run, stride, (size_t)run * LANES};
     l.window = (Block){c.side + 1, wider, (size_t)wider * LANES, stride};
@@ -86,7 +74,7 @@ static Layout lay_out(const Op *op, int part) {
 }
 
 size_t convolution_backward_scratch(const Op *op, int parts) {
-    const Layout l = lay_out(op, 0);
+    const Layout l = lay_out(op, NULL, 0);
     return l.shared_bytes + (size_t)parts * l.part_bytes;
 }
 
@@ -123,64 +111,6 @@ static void prepare(const Op *op, const Layout *l) {
         l->filter_places[output] = (uint32_t)((size_t)output * block_size(&l->filter));
     if (op->in[0]->has_grad)
         frame_filters(l, op->parameters[LINEAR_WEIGHT]->value);
-}
-
-INLINE void add_tile(int rows, int vectors, Block block, Terms terms, float *total) {
-    Vec sums[MOST_ROWS][MOST_VECTORS];
-    UNROLL for (int r = 0; r < rows; r++) {
-        UNROLL for (int v = 0; v < vectors; v++) {
-            sums[r][v] = vec_splat(0);
-        }
-    }
-    for (size_t term = 0; term < (size_t)terms.count * terms.stride; term += (size_t)terms.stride) {
-        const Vec factor = vec_splat(terms.factors[term]);
-        const float *from = opaque(terms.source + terms.offsets[term]);
-        UNROLL for (int r = 0; r < rows; r++) {
-            UNROLL for (int v = 0; v < vectors; v++) {
-                sums[r][v] = vec_fma(factor, vec_load(from + v * LANES), sums[r][v]);
-            }
-            from = opaque(from + block.from_row);
-        }
-    }
-    UNROLL for (int r = 0; r < rows; r++) {
-        UNROLL for (int v = 0; v < vectors; v++) {
-            vec_add_to(total + v * LANES, sums[r][v]);
-        }
-        total = (float *)opaque(total + block.to_row);
-    }
-}
-
-/* `count` sums of blocks. Each one's terms start `step` after those of the last. */
-typedef struct {
-    Terms terms;
-    int count, step;
-    float *totals;
-    const uint32_t *places; /* of each among the totals */
-} Sums;
-
-INLINE void add_tiles(int rows, int vectors, Block block, Sums sums) {
-    for (int i = 0; i < sums.count; i++) {
-        add_tile(rows, vectors, block, sums.terms, sums.totals + sums.places[i * sums.step]);
-        sums.terms.offsets += sums.step;
-        sums.terms.factors += sums.step;
-    }
-}
-
-/* One part of the block at a time, through all sums, so that what it reads stays in the cache. */
-static void add_blocks(const Block *block, const Sums *all) {
-    for (int row = 0; row < block->rows; row += MOST_ROWS)
-        for (int vector = 0; vector < block->vectors; vector += MOST_VECTORS) {
-            Sums sums = *all;
-            sums.terms.source += row * block->from_row + (size_t)vector * LANES;
-            sums.totals += row * block->to_row + (size_t)vector * LANES;
-            UNROLL for (int rows = 1; rows <= MOST_ROWS; rows++) {
-                UNROLL for (int vectors = 1; vectors <= MOST_VECTORS; vectors++) {
-                    if (rows == MIN(MOST_ROWS, block->rows - row) &&
-                        vectors == MIN(MOST_VECTORS, block->vectors - vector))
-                        add_tiles(rows, vectors, *block, sums);
-                }
-            }
-        }
 }
 
 /* Moves each of `bases` by `right` and `down`, as its winner lies in its window. */
@@ -233,7 +163,7 @@ static void write_input_grads(const Op *op, const Layout *l, int image) {
 }
 
 static void backward_images(const Op *op, int images, Range own, int part) {
-    const Layout l = lay_out(op, part);
+    const Layout l = lay_out(op, scratch_of(op), part);
     memset(l.filter_grads, 0, l.part_bytes);
     /* One after the other, since the cache may not hold both the filters and their gradients. */
     for (int image = own.begin; op->trains && image < own.end; image++) {
@@ -254,7 +184,7 @@ typedef struct {
 /* Adds the parts' sums for one output channel to its parameters' gradients. */
 static void collect(const void *context, int output, int thread) {
     const Collecting *job = context;
-    const Layout l = lay_out(job->op, 0);
+    const Layout l = lay_out(job->op, scratch_of(job->op), 0);
     const Convolution *c = &l.c;
     const size_t size = block_size(&l.filter), step = l.part_bytes / WORD;
     float *sums = l.filter_grads + (size_t)output * size, bias = 0;
@@ -275,7 +205,7 @@ static void collect(const void *context, int output, int thread) {
 
 void convolution_backward(Backend *backend, const Op *op, int images) {
     const int parts = cpu_of(backend)->parts;
-    const Layout layout = lay_out(op, 0);
+    const Layout layout = lay_out(op, scratch_of(op), 0);
     prepare(op, &layout);
     team_share(backend, op, images, images, backward_images);
     if (op->trains)
