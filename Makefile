@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 PYTHON := build/python/bin/python
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-arm sanitize lint parity bench bench-graphs clean
+.PHONY: all demo test test-arm sanitize lint parity bench bench-graphs bench-gpu clean
 
 all:
 	@scripts/install-packages build
@@ -51,6 +51,16 @@ bench-graphs: all
 	@scripts/install-python graphs
 	@cmake --build build --target time_cores
 	@$(PYTHON) bench/graphs.py $(BENCH_FLAGS)
+
+# All that needs a GPU. DATA is a folder of class folders of images.
+bench-gpu:
+	@test -d "$(DATA)" || { echo "give a folder of images: make bench-gpu DATA=photos/" >&2; exit 2; }
+	@scripts/install-packages test
+	@$(MAKE) all CMAKE_FLAGS="-DPITH_TESTS=ON $(CMAKE_FLAGS)"
+	@scripts/install-python peers
+	@build/tests/test_cuda
+	@$(PYTHON) bench/gpu_runs.py build/pith "$(DATA)"
+	@$(PYTHON) bench/gpu.py build/pith $(BENCH_FLAGS)
 
 clean:
 	rm -rf build

@@ -16,7 +16,7 @@ from multiprocessing.synchronize import RLock
 from typing import Any
 
 import torch
-from peers import peer_step, rate_of, seconds_of
+from peers import Step, peer_step, rate_of, seconds_of
 from timing import Job, print_heading, print_row, run_pith
 from torch._inductor.runtime.benchmarking import benchmarker
 
@@ -34,6 +34,12 @@ SPEEDUPS = ["2", "2.5"]  # the first is the default of `pith train`
 def pith_rate(args: argparse.Namespace, job: Job, *options: str) -> float:
     on_gpu = ("--device", "cuda", "--precision", "bf16")
     return float(run_pith(args.pith, job, args.steps, *on_gpu, *options)["images_per_s"])
+
+
+def peer_rate(job: Job, step: Step, steps: int) -> float:
+    """Pith waits for each step. PyTorch may queue several, which hides Python's time."""
+    queued = 5 if job.batch > 1 else 1
+    return queued * rate_of(job, lambda: [step() for _ in range(queued)], -(-steps // queued))
 
 
 def tune_in_turn(gpu: RLock) -> None:
@@ -58,7 +64,7 @@ def run_peer(job: Job, args: argparse.Namespace, gpu: RLock, parent: Connection)
     parent.send("ready")
     parent.recv()
     with gpu:
-        parent.send(rate_of(job, step, args.steps))
+        parent.send(peer_rate(job, step, args.steps))
 
 
 def start_peer(job: Job, args: argparse.Namespace, gpu: RLock) -> Connection:

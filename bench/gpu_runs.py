@@ -9,7 +9,6 @@ The folder holds class folders of images. Needs Pillow. Fails if the losses part
 import argparse
 import json
 import multiprocessing
-import random
 import subprocess
 import sys
 import tempfile
@@ -54,27 +53,29 @@ def follows_the_cpu(args: argparse.Namespace, name: str) -> bool:
     )
 
 
-def save_photo(source: Path, folder: Path, index: int) -> None:
+def save_photos(source: Path, folder: Path, indices: range) -> None:
     """Another crop each time, since Pith would drop copies."""
-    draw = random.Random(index).uniform
-    image = Image.open(source).convert("RGB")
-    width, height = image.size
-    box = (width * draw(0, 0.2), height * draw(0, 0.2), width * draw(0.8, 1), height * draw(0.8, 1))
-    path = folder / str(index % CLASSES) / f"{index}.jpg"
-    path.parent.mkdir(exist_ok=True)
-    image.resize(PHOTO_SIZE, box=box).save(path, quality=90)
+    width, height = PHOTO_SIZE
+    image = Image.open(source).convert("RGB").resize((width + len(indices), height))
+    for left, index in enumerate(indices):
+        path = folder / str(indices.start % CLASSES) / f"{index}.jpg"
+        path.parent.mkdir(exist_ok=True)
+        image.crop((left, 0, left + width, height)).save(path, quality=90)
+
+
+def fill_folder(args: argparse.Namespace, folder: Path) -> None:
+    sources = sorted(path for path in args.data.rglob("*") if path.suffix in (".jpg", ".png"))
+    shares = [(path, folder, range(i, args.photos, len(sources))) for i, path in enumerate(sources)]
+    with multiprocessing.Pool() as pool:
+        pool.starmap(save_photos, shares[: args.photos])
 
 
 def time_a_folder(args: argparse.Namespace, folder: Path) -> None:
-    sources = sorted(path for path in args.data.rglob("*") if path.suffix in (".jpg", ".png"))
-    with multiprocessing.Pool() as pool:
-        photos = [(sources[i % len(sources)], folder, i) for i in range(args.photos)]
-        pool.starmap(save_photo, photos)
     title = f"{args.photos:,} JPEGs of {PHOTO_SIZE[0]} × {PHOTO_SIZE[1]}, batch {BATCH}"
     print_heading(title, "Images a second", "`pith train`", "`pith bench train`", "Ratio")
     for name, model in MODELS.items():
         options = ["--device", "cuda", *model]
-        recipe = ["--arch", "vit-s16", "--batch", str(BATCH), "--epochs", "2"]
+        recipe = ["--arch", "vit-s16", "--batch", str(BATCH), "--epochs", "3"]
         real = train(args.pith, folder, *recipe, *options)[-1]["images_per_s"]
         ideal = run_pith(args.pith, Job(name, "train", BATCH), 50, *options)["images_per_s"]
         print_row([name, f"{real:,.0f}", f"{ideal:,.0f}", f"{real / ideal:.2f}"])
@@ -92,6 +93,7 @@ def main() -> None:
     print_heading("Mean training loss", "Epoch", "1", "2", "3", "4")
     verdicts = [follows_the_cpu(args, name) for name in MODELS]
     with tempfile.TemporaryDirectory() as folder:
+        fill_folder(args, Path(folder))
         time_a_folder(args, Path(folder))
     if not all(verdicts):
         sys.exit("The GPU's losses do not follow the CPU's.")
