@@ -14,7 +14,7 @@ enum { SKIPPED = 77 };
 
 #define MPIRUN                                                                                     \
     "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 "                     \
-    "--mca btl self,vader --mca oob_tcp_if_include lo --timeout 300 "
+    "--mca btl self,vader --mca mpi_yield_when_idle 1 --mca oob_tcp_if_include lo --timeout 300 "
 #define TRAIN "\"$PITH_COMMAND\" train --json --threads 1 --precision fp32 "
 
 /* 31 images in steps of 4 and 5, which neither two nor three ranks divide. */
@@ -84,7 +84,7 @@ static void a_rank_without_images_takes_part(void **state) {
 }
 
 static void a_killed_rank_ends_the_job_and_other_ranks_resume_it(void **state) {
-#define LONG TINY "--epochs 30 --val 0 "
+#define LONG TINY "--epochs 12 --val 0 "
     const Outcome *killed =
         shell(MPIRUN "-n 3 sh -c 'echo $$ >pid$OMPI_COMM_WORLD_RANK; exec \"$@\"' - " TRAIN LONG
                      "--out killed >lines & "
