@@ -15,7 +15,7 @@
 #include "train/settings.h"
 #include "train/state.h"
 
-#define FOLD_INDEX_PATH FOLDS_FOLDER "/" FOLD_INDEX_FILE
+#define FOLD_INDEX_PATH (FOLDS_FOLDER "/" FOLD_INDEX_FILE)
 
 /* The state goes first, so that a folder that is half cleared cannot be resumed from it. */
 static const char *const run_files[] = {
