@@ -47,13 +47,14 @@ static pith_status draw_chart(Page *page, const Report *report, const Chart *cha
 
 static void write_choice(Page *page, const Report *report) {
     const pith_train_result *result = report->result;
-    page_print(page, "<p>%s",
-               report->folds ? "These curves are of the model for new images. " : "");
+    page_print(page, "<p>%s", report->folds ? "This is of the model for new images. " : "");
     if (result->best_epoch > result->epochs)
         page_print(page, "The model from within epoch %d was kept", result->best_epoch);
+    else if (result->epochs > 0)
+        page_print(page, "Epoch %d of %d was kept (the dashed line)", result->best_epoch,
+                   result->epochs);
     else
-        page_print(page, "Epoch %d of %d was kept", result->best_epoch, result->epochs);
-    page_print(page, " (the dashed line)");
+        page_print(page, "The head was fitted on frozen features");
     if (result->val.images == 0)
         page_print(page, "; there were no validation images to choose or calibrate by");
     for (const pith_epoch *epoch = report->history;
@@ -62,8 +63,9 @@ static void write_choice(Page *page, const Report *report) {
             page_print(page, ", and calibrated on the validation images with a temperature of %.2f",
                        epoch->temperature);
     page_print(page, ".%s</p>\n",
-               report->history[0].epoch == 0 ? " Epoch 0 is the head, fitted on frozen features."
-                                             : "");
+               report->history[0].epoch == 0 && result->epochs > 0
+                   ? " Epoch 0 is the head, fitted on frozen features."
+                   : "");
 }
 
 pith_status section_curves(Page *page, const Report *report) {
@@ -71,6 +73,8 @@ pith_status section_curves(Page *page, const Report *report) {
         return PITH_OK;
     page_print(page, "<h2>Training</h2>\n");
     write_choice(page, report);
+    if (report->history_count == 1)
+        return PITH_OK;
     page_print(page, "<div class='row'>\n");
     for (size_t i = 0; i < COUNT_OF(CHARTS); i++)
         TRY(draw_chart(page, report, &CHARTS[i]));

@@ -1,6 +1,4 @@
 /* Where the model looks: how its explanations score, and pictures of some. */
-#include <string.h>
-
 #include "report/plot.h"
 #include "report/sections.h"
 
@@ -41,12 +39,16 @@ static void draw_removals(Page *page, const pith_explanation_scores *scores) {
                             .y = {"Probability of the answer", 0, 1, .percent = true}, series, 2});
 }
 
-/* Without the data set's folder, which the title names. */
+/* Without the folders that it shares with the data set, which the title names. */
 static const char *short_name(const char *file, const char *data) {
-    size_t length = data ? strlen(data) : 0;
-    if (!file || length == 0 || strncmp(file, data, length) != 0)
-        return file;
-    return file[length] == '/' ? file + length + 1 : data[length - 1] == '/' ? file + length : file;
+    const char *name = file;
+    for (size_t i = 0; file && data && file[i]; i++) {
+        if (file[i] == '/' && (data[i] == '/' || !data[i]))
+            name = file + i + 1;
+        if (file[i] != data[i])
+            break;
+    }
+    return name;
 }
 
 static void write_caption(Page *page, const Report *report, const ReportExample *example) {

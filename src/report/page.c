@@ -113,7 +113,7 @@ void page_estimate_cell(Page *page, double value, pith_interval interval, bool p
     if (!isnan(value))
         page_print(page, "%.*f%s", decimals, scale * value, percent ? "%" : "");
     if (!isnan(interval.low))
-        page_print(page, "<small>%.*f to %.*f</small>", decimals, scale * interval.low, decimals,
+        page_print(page, "<small>%.*f&ndash;%.*f</small>", decimals, scale * interval.low, decimals,
                    scale * interval.high);
     page_print(page, "</td>");
 }

@@ -53,6 +53,7 @@ const char PAGE_STYLE[] =
     "caption{text-align:left;caption-side:bottom;padding-top:.4rem}\n"
     "th,td{padding:.25rem .6rem;text-align:left;border-bottom:1px solid var(--rule)}\n"
     "th{font-weight:600}.list{width:100%}.list th{width:45%}\n"
-    ".number{text-align:right;white-space:nowrap}.number small{display:block}\n"
-    ".wide{overflow-x:auto}.wide table{width:100%}.wide td:first-child{min-width:6rem}\n"
-    "@media(max-width:30rem){th,td{padding:.25rem .3rem}.number small{font-size:.7rem}}\n";
+    ".number{text-align:right;white-space:nowrap}.number small{display:block;font-size:.75rem}\n"
+    ".wide{overflow-x:auto}.wide table{width:100%}.wide td:first-child{min-width:4.5rem}.wide "
+    "th,.wide td{padding:.25rem .35rem}\n"
+    "@media(max-width:30rem){table{font-size:.75rem}.number small{font-size:.62rem}}\n";

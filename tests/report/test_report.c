@@ -125,10 +125,10 @@ static void a_full_run_shows_its_figures(void **state) {
     assert_has(page, "21,704,164");
     assert_has(page, "4,000,000");
     assert_has(page, "&lt;script&gt;&quot;a&quot; &amp; &#39;b&#39;&#9243; caf\u00E9 %s");
-    assert_int_equal(occurrences(page, "<svg"), 6);
+    assert_int_equal(occurrences(page, "<svg"), 7);
     assert_has(read_text(&run.model.arena, scratch_path("figures/roc.svg")), "&lt;script&gt;");
     assert_true(is_file(scratch_path("figures/mistake-1.png")));
-    assert_int_equal(occurrences(page, "src='data:image/"), 3);
+    assert_int_equal(occurrences(page, "src='data:image/"), 2);
     free_run(&run);
 }
 
@@ -138,7 +138,7 @@ static void a_dense_run_without_held_out_images_claims_no_accuracy(void **state)
     assert_has(page, "accuracy is unknown");
     assert_has(page, "This model is dense");
     assert_lacks(page, "Sensitivity");
-    assert_int_equal(occurrences(page, "<svg"), 1);
+    assert_int_equal(occurrences(page, "<svg"), 0);
     free_run(&run);
 }
 
