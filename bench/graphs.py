@@ -5,6 +5,7 @@ after their imports and, for cpnet, after its compilation.
 """
 
 import argparse
+import importlib
 import json
 import os
 import subprocess
@@ -19,9 +20,10 @@ from typing import Any
 import cpnet
 import igraph
 import networkx
-import nibabel
 import numpy as np
 from scipy import stats
+
+nibabel: Any = importlib.import_module("nibabel")  # its annotations are too partial to check by
 
 
 @dataclass(frozen=True)
@@ -131,7 +133,7 @@ def small_cores(args: argparse.Namespace) -> None:
 
 def whole_matrix(path: Path, edges: int) -> int:
     scan = np.asarray(nibabel.load(path).dataobj)
-    matrix = np.corrcoef(scan.reshape(-1, scan.shape[3], order="F"), dtype=np.float32)
+    matrix: Any = np.corrcoef(scan.reshape(-1, scan.shape[3], order="F"), dtype=np.float32)
     np.fill_diagonal(matrix, 0)
     least = np.partition(matrix, -2 * edges, axis=None)[-2 * edges]
     return len(np.flatnonzero(matrix >= least)) // 2

@@ -1,6 +1,7 @@
 #include "sweep_output.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #include "console.h"
 #include "scores.h"
@@ -101,13 +102,13 @@ static json_t *summary_json(const pith_sweep_options *options, const pith_sweep_
         line = with_field(line, "epochs_left", json_integer(plan->epochs_left));
         return with_field(line, "seconds_left", number_json(plan->seconds_left));
     }
-    const pith_sweep_setting *winner =
-        result->winner < 0 ? NULL : &result->settings[result->winner];
+    const pith_sweep_setting *winner = &result->settings[MAX(result->winner, 0)];
+    bool chosen = result->winner >= 0;
     const pith_scores *test = &result->best.test;
     line = with_field(line, "failed", json_integer(result->failed));
-    line = with_field(line, "winner", text_json(winner ? winner->name : NULL));
-    line = with_field(line, "model", winner ? json_sprintf("%s/best", options->out) : json_null());
-    line = with_field(line, "val_accuracy", number_json(winner ? winner->accuracy : NAN));
+    line = with_field(line, "winner", text_json(chosen ? winner->name : NULL));
+    line = with_field(line, "model", chosen ? json_sprintf("%s/best", options->out) : json_null());
+    line = with_field(line, "val_accuracy", number_json(chosen ? winner->accuracy : NAN));
     line = with_field(line, "test_accuracy", number_json(test->images ? test->accuracy : NAN));
     line = with_field(line, "test_accuracy_ci",
                       interval_json(test->images ? test->accuracy_ci : PITH_NO_INTERVAL));

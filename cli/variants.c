@@ -109,7 +109,9 @@ int variants_read(const char *data, const TextList *settings, const TextList *va
     }
     variants->list = calloc((size_t)(settings->count + combinations), sizeof *variants->list);
     variants->words = calloc((size_t)(settings->count + combinations), sizeof *variants->words);
-    int status = variants->list && variants->words ? EXIT_SUCCESS : out_of_memory();
+    if (!variants->list || !variants->words)
+        return out_of_memory();
+    int status = EXIT_SUCCESS;
     for (int i = 0; status == EXIT_SUCCESS && i < settings->count; i++)
         status = add_variant(data, strdup(settings->items[i]), ' ', variants);
     for (int i = 0; status == EXIT_SUCCESS && i < combinations; i++)

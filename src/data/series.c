@@ -13,7 +13,7 @@
 /* A first column of times, or a first row of regions' numbers, is no series. */
 static NumberTable shape_of(const Table *table) {
     NumberTable numbers = number_table(table);
-    const Table corner = {.header = {table->rows->cells, 1}};
+    const Table corner = {.header = {table->rows->cells, .count = 1}};
     if (numbers.names && !numbers.first &&
         table_column(&corner, "time|t|tr|index|volume|frame|time point|time (s)|seconds") == 0) {
         numbers.names++;

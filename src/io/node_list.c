@@ -54,7 +54,7 @@ pith_status node_list_mark(const char *where, const char *list, const Names *nam
 
 /* 1 or 0 for a row that ends in a flag; else -1. */
 static int flag_of(const TableRow *row) {
-    const Table cell = {.header = {row->cells + row->count - 1, 1}};
+    const Table cell = {.header = {row->cells + row->count - 1, .count = 1}};
     return table_column(&cell, "1|true|core") == 0         ? 1
            : table_column(&cell, "0|false|periphery") == 0 ? 0
                                                            : -1;

@@ -136,9 +136,10 @@ static void settings_that_cannot_be_compared_are_refused_at_once(void **state) {
 /* Of a grid's size, with noise of one point; the last setting truly gains `gain`. */
 static int count_sweet_spots(uint64_t seed, double gain) {
     enum { SETTINGS = 172, SEEDS = 5 };
-    static pith_sweep_setting settings[SETTINGS];
-    static Trial trials[SETTINGS * SEEDS];
-    static pith_epoch epochs[SETTINGS * SEEDS];
+    Arena arena = {0};
+    pith_sweep_setting *settings = arena_allocate(&arena, SETTINGS, sizeof *settings);
+    Trial *trials = arena_allocate(&arena, SETTINGS * SEEDS, sizeof *trials);
+    pith_epoch *epochs = arena_allocate(&arena, SETTINGS * SEEDS, sizeof *epochs);
     Random random = random_stream(seed, "test", 0, 0);
     for (int i = 0; i < SETTINGS * SEEDS; i++) {
         epochs[i].val_accuracy =
@@ -151,12 +152,13 @@ static int count_sweet_spots(uint64_t seed, double gain) {
                   .count = SETTINGS,
                   .rounds = {{SETTINGS, SETTINGS * SEEDS, .trials = trials}},
                   .round_count = 1};
-    fake.kept = &fake.arena;
+    fake.kept = &arena;
     int *ranking, spots = 0;
     assert_ok(sweep_summarise(&fake, &ranking));
     for (int i = 0; i < SETTINGS; i++)
         spots += settings[i].sweet_spot;
     arena_free(&fake.arena);
+    arena_free(&arena);
     return spots;
 }
 

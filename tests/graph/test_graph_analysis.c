@@ -158,8 +158,9 @@ static void a_cut_keeps_the_heaviest_and_their_ties(void **state) {
 static void coreness_recovers_the_factors_of_a_product(void **state) {
     Arena arena = {0};
     float weights[MOST][MOST];
-    for (int i = 0; i < MOST * MOST; i++)
-        weights[i / MOST][i % MOST] = (float)((1 + i / MOST) * (1 + i % MOST));
+    for (int a = 0; a < MOST; a++)
+        for (int b = 0; b < MOST; b++)
+            weights[a][b] = (float)((1 + a) * (1 + b));
     Graph graph = weighted_graph(&arena, weights);
     double scores[MOST], shares[MOST], fit, length = sqrt(MOST * (MOST + 1) * (2 * MOST + 1) / 6.0);
     graph_coreness(&graph, scores, &fit);

@@ -44,6 +44,7 @@ static void expect_kite(const char *text, const char *names) {
 #define EDGE(from, to) "<edge source='" from "' target='" to "'/>"
 #define NODE(id, name) "<node id='" id "'><data key='k'>" name "</data></node>"
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long files are split over lines
 static void every_form_reads_the_same(void **state) {
     const char *const numbered[] = {
         "1 2\n1 3\n2 3\n3 4\n5\n",
@@ -84,6 +85,8 @@ static void every_form_reads_the_same(void **state) {
     for (size_t i = 0; i < COUNT_OF(named); i++)
         expect_kite(named[i], "abcde");
 }
+
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 static void a_small_square_is_a_matrix_only_if_it_looks_like_one(void **state) {
     assert_int_equal(read_text("0 1 1\n1 0 0\n1 0 0\n").graph.nodes, 3);
