@@ -146,7 +146,8 @@ class Run:
         )
         optimiser = torch.optim.AdamW(groups, fused=True)
         best = self.snapshot()
-        epochs = options.get("epochs", 2 if best[0][0] >= 0.9 else 5)
+        usual = max(5, min(math.ceil(6000 / len(self.augmented)), 10))
+        epochs = options.get("epochs", 2 if best[0][0] >= 0.9 else usual)
         warmup = round(options.get("warmup", 0.1 * epochs) * steps)
         schedule = self.schedule(optimiser, warmup, epochs * steps)
         for _ in range(epochs):

@@ -56,7 +56,7 @@ static const Option RECIPE[] = {
     {"--recipe", "default|paper|poster", read_choice_from_0, &training.recipe,
      "ours, or every setting as CP-ViT or Hcore-Init was published"},
     {"--epochs", "N", read_count, &training.epochs,
-     "passes over the images (default 5, or 2 if the task is easy)"},
+     "passes over the images (default 5 to 10; 2 if the task is easy)"},
     {"--patience", "N", read_whole, &training.patience, "stop after N epochs without a better one"},
     {"--optimiser", "adamw|sgd", read_choice, &training.optimiser, "SGD has a momentum of 0.9"},
     {"--lr", "RATE", read_positive, &training.learning_rate, "the learning rate at its peak"},

@@ -8,7 +8,9 @@
 
 static int full_epochs(const Sweep *sweep, int variant) {
     const pith_train_options *options = &sweep->variants[variant].options;
-    return options->head_only ? 0 : recipe_length(options, NULL).epochs;
+    return options->head_only
+               ? 0
+               : recipe_length(options, sweep->dataset.parts[PART_TRAIN].count, NULL).epochs;
 }
 
 static int epochs_of(const Sweep *sweep, int variant, double share) {

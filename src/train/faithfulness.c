@@ -1,5 +1,7 @@
 #include "train/faithfulness.h"
 
+#include <stdlib.h>
+
 #include "base/random.h"
 #include "base/rank.h"
 #include "train/softmax.h"
@@ -29,10 +31,11 @@ static void find_mean_colour(Image image, uint8_t colour[3]) {
 }
 
 static void paint_patch(const Model *model, Image image, int patch, const uint8_t colour[3]) {
-    int side = model->shape.patch, columns = model_grid_columns(model);
-    for (int y = patch / columns * side, end = y + side; y < end; y++)
+    int side = model->shape.patch;
+    div_t place = div(patch, model_grid_columns(model));
+    for (int y = place.quot * side; y < (place.quot + 1) * side; y++)
         for (int x = 0; x < side; x++)
-            memcpy(image.pixels + 3 * (y * image.width + patch % columns * side + x), colour, 3);
+            memcpy(image.pixels + 3 * (y * image.width + place.rem * side + x), colour, 3);
 }
 
 /* Of the answer that the whole image got. */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/numbers.h"
 #include "model/convnet.h"
 #include "model/network.h"
 #include "train/init_recipe.h"
@@ -30,6 +31,9 @@ static const double self_supervised_share = 0.25;
 static const double easy_accuracy = 0.9;
 enum { EASY_EPOCHS = 2 };
 
+/* A small set needs more epochs to take enough steps: up to this many, to show this many images. */
+enum { MOST_EPOCHS_IF_SMALL = 10, LEAST_IMAGES_SHOWN = 6000 };
+
 static bool starts_afresh(const pith_train_options *options) {
     return options->model.arch || options->init.method != PITH_INIT_DEFAULT;
 }
@@ -44,11 +48,19 @@ static const Recipe *recipe_of(const pith_train_options *options) {
     return starts_afresh(options) ? &from_scratch : &fine_tuning;
 }
 
-RunLength recipe_length(const pith_train_options *options, const pith_epoch *head) {
+static int usual_epochs(const Recipe *recipe, int images) {
+    if (recipe != &fine_tuning || images == 0)
+        return recipe->epochs;
+    return MAX(recipe->epochs, MIN(CEIL_DIV(LEAST_IMAGES_SHOWN, images), MOST_EPOCHS_IF_SMALL));
+}
+
+RunLength recipe_length(const pith_train_options *options, int images, const pith_epoch *head) {
     const Recipe *recipe = recipe_of(options);
     pith_optional warmup = options->warmup_epochs;
     bool easy = head && head->val_balanced_accuracy >= easy_accuracy && !warmup.given;
-    int epochs = options->epochs ? options->epochs : easy ? EASY_EPOCHS : recipe->epochs;
+    int epochs = options->epochs ? options->epochs
+                 : easy          ? EASY_EPOCHS
+                                 : usual_epochs(recipe, images);
     return (RunLength){epochs, warmup.given ? warmup.value : recipe->warmup_share * epochs};
 }
 
@@ -99,7 +111,7 @@ static pith_status check_range(const char *option, double value, double least, d
 }
 
 static pith_status check_ranges(const pith_train_options *options) {
-    RunLength length = recipe_length(options, NULL);
+    RunLength length = recipe_length(options, 0, NULL);
     TRY(check_range("--epochs", length.epochs, 1, MAX_EPOCHS));
     TRY(check_range("--batch", options->batch, 1, MAX_BATCH));
     TRY(check_range("--lr", options->learning_rate, 0, 1e6));
@@ -144,7 +156,7 @@ pith_status recipe_choose_training(pith_train_options *options, const Model *mod
     default_to(&options->layer_decay, recipe->layer_decay);
     default_to(&options->clip, recipe->clip);
     TRY(check_ranges(options));
-    return init_choose_details(&options->init, model, recipe_length(options, NULL).epochs);
+    return init_choose_details(&options->init, model, recipe_length(options, 0, NULL).epochs);
 }
 
 bool recipe_fits_head(const pith_train_options *options) {

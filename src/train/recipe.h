@@ -17,8 +17,9 @@ typedef struct {
     double warmup_epochs;
 } RunLength;
 
-/* `head` is the epoch that fitted the head. With NULL, this is the longest that the run can be. */
-RunLength recipe_length(const pith_train_options *options, const pith_epoch *head);
+/* `images` are the training images, or 0 while they are unknown. `head` is the epoch that fitted
+ * the head. With NULL, this is the longest that the run can be. */
+RunLength recipe_length(const pith_train_options *options, int images, const pith_epoch *head);
 
 /* Whether the head is first fitted on frozen features, as epoch 0. */
 bool recipe_fits_head(const pith_train_options *options);

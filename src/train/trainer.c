@@ -46,7 +46,8 @@ static void keep_patch_order(Trainer *trainer) {
 static void plan_epochs(Trainer *trainer) {
     const pith_train_options *options = trainer->options;
     bool has_head = recipe_fits_head(options) && trainer->state.history_count > 0;
-    RunLength length = recipe_length(options, has_head ? &trainer->state.history[0] : NULL);
+    RunLength length = recipe_length(options, trainer->dataset->parts[PART_TRAIN].count,
+                                     has_head ? &trainer->state.history[0] : NULL);
     trainer->epochs = options->head_only ? 0 : length.epochs;
     trainer->schedule =
         (Schedule){options->learning_rate, llround(length.warmup_epochs * trainer->steps),
