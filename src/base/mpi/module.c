@@ -89,6 +89,7 @@ static void advance_sums(void) {
 }
 
 static void finish_sums(void) {
+    // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): start_sum began them
     MPI_Waitall(sum_count, sums, MPI_STATUSES_IGNORE);
     sum_count = 0;
 }
