@@ -3,6 +3,7 @@
 
 #include "backend/cpu/kernels/blocking.h"
 #include "backend/cpu/kernels/kernels.h"
+#include "backend/cpu/kernels/softmax.h"
 
 /* One thread's. */
 typedef struct {
@@ -11,14 +12,6 @@ typedef struct {
     Matrix logits, out; /* a column for each query */
     Meanwhile *meanwhile;
 } Scratch;
-
-typedef struct {
-    const Op *op;
-    Groups groups;
-    int heads, tasks; /* of all images */
-    char *scratch;
-    size_t scratch_per_thread;
-} Plan;
 
 static Scratch lay_out(const Op *op, Carver *carver) {
     const ElementType type = op->in[0]->type;
@@ -33,19 +26,17 @@ static Scratch lay_out(const Op *op, Carver *carver) {
     return s;
 }
 
-static Plan carve_plan(const Cpu *cpu, const Op *op, Carver *carver) {
-    Carver one = {0};
-    lay_out(op, &one);
-    Plan plan = {op, groups_carve(carver, op), .scratch_per_thread = one.used};
-    plan.scratch = carve(carver, (size_t)cpu->parts * one.used);
-    return plan;
+static size_t scratch_per_thread(const Op *op) {
+    Carver carver = {0};
+    lay_out(op, &carver);
+    return carver.used;
 }
 
 static OpMemory attention_memory(const Backend *backend, const Op *op, int images) {
-    Carver forward = {0};
-    carve_plan(cpu_of(backend), op, &forward);
-    size_t backward = op->backward ? attention_backward_scratch(cpu_of(backend), op) : 0;
-    return (OpMemory){.scratch = MAX(forward.used, backward)};
+    size_t forward = scratch_per_thread(op),
+           backward = op->backward ? attention_backward_scratch(op) : 0;
+    return (OpMemory){.scratch =
+                          plan_carve(cpu_of(backend), op, images, MAX(forward, backward)).bytes};
 }
 
 /* Returns the sum of the weights. */
@@ -91,8 +82,8 @@ static void start_head(const Plan *plan, const Scratch *s, Head head, int index)
 static void run_task(const void *context, int task, int thread) {
     const Plan *plan = context;
     const Op *op = plan->op;
-    const Scratch s =
-        lay_out(op, &(Carver){plan->scratch, (size_t)thread * plan->scratch_per_thread});
+    Carver carver = carver_of(plan, thread);
+    const Scratch s = lay_out(op, &carver);
     const int count = plan->groups.count;
     const Range own = share_of(plan->heads * count, 1, task, plan->tasks);
     unit_begin();
@@ -113,9 +104,8 @@ static void run_task(const void *context, int task, int thread) {
  * instead, so one image can fill many. */
 static void attention_forward(Backend *backend, const Op *op, int images) {
     const int parts = cpu_of(backend)->parts;
-    Plan plan = carve_plan(cpu_of(backend), op, &(Carver){op->scratch, 0});
+    Plan plan = plan_carve(cpu_of(backend), op, images, scratch_per_thread(op));
     groups_plan(op, FORWARD_QUERIES, &plan.groups);
-    plan.heads = images * op->heads;
     plan.tasks = plan.heads % parts == 0 || plan.heads >= 8 * parts ? plan.heads : parts;
     crew_for(parts, plan.tasks, run_task, &plan);
 }

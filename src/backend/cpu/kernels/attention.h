@@ -6,11 +6,10 @@
 #ifndef PITH_BACKEND_CPU_ATTENTION_H
 #define PITH_BACKEND_CPU_ATTENTION_H
 
-#include <float.h>
+#include <assert.h>
 
 #include "backend/cpu/kernels/groups.h"
 #include "backend/cpu/kernels/tile.h"
-#include "backend/cpu/vector/functions.h"
 
 #define head_of ISA_NAME(head_of)
 #define look_at_head ISA_NAME(look_at_head)
@@ -20,6 +19,29 @@
 #define store_transposed ISA_NAME(store_transposed)
 #define attention_backward ISA_NAME(attention_backward)
 #define attention_backward_scratch ISA_NAME(attention_backward_scratch)
+
+/* What the tasks of a pass share. */
+typedef struct {
+    const Op *op;
+    Groups groups;
+    int heads, tasks; /* of all images */
+    char *scratch;
+    size_t scratch_per_thread, bytes;
+} Plan;
+
+INLINE Plan plan_carve(const Cpu *cpu, const Op *op, int images, size_t scratch_per_thread) {
+    Carver carver = {op->scratch, 0};
+    Plan plan = {op, groups_carve(&carver, op), images * op->heads,
+                 .scratch_per_thread = scratch_per_thread};
+    plan.scratch = carve(&carver, (size_t)cpu->parts * scratch_per_thread);
+    plan.bytes = carver.used;
+    return plan;
+}
+
+INLINE Carver carver_of(const Plan *plan, int thread) {
+    assert(plan->scratch); /* or it would only measure */
+    return (Carver){plan->scratch, (size_t)thread * plan->scratch_per_thread};
+}
 
 /* One head's columns of the operation's tensors, or of their gradients. */
 typedef struct {
@@ -50,104 +72,8 @@ Keys keys_of_group(const Keys *all, const Group *group, const Keys *spare);
 /* to = from', where `from` is fp32 and carved, and each of its columns has a factor. */
 void store_transposed(Matrix from, const float *factors, Matrix to);
 
-size_t attention_backward_scratch(const Cpu *cpu, const Op *op);
+/* For one thread. */
+size_t attention_backward_scratch(const Op *op);
 void attention_backward(Backend *backend, const Op *op, int images);
-
-/* The products of a panel of queries with every key. Its rows have no gaps, as a panel's. */
-INLINE Matrix carve_products(Carver *carver, int keys) {
-    size_t bytes = (size_t)ROUND_UP(ROUND_UP(keys, WORDS_PER_LINE), STRIP_ROWS) * PANEL * WORD;
-    return (Matrix){carve(carver, bytes), TYPE_F32, keys, PANEL, PANEL};
-}
-
-/* A panel to be made of such products, in their place if it can be. */
-INLINE Panels carve_weights(Carver *carver, ElementType type, Matrix products) {
-    return type == TYPE_F32 ? (Panels){products.data, .steps = products.rows}
-                            : carve_panels(carver, type, products.rows, PANEL);
-}
-
-/* Stores the weights of an even key and of the next. */
-INLINE void store_weights(float *column, ElementType type, size_t key, Vec first, Vec second) {
-    if (type == TYPE_BF16) {
-        vec_store(column + key / 2 * PANEL, vec_pair_bf16(first, second));
-    } else {
-        vec_store(column + key * PANEL, first);
-        vec_store(column + (key + 1) * PANEL, second);
-    }
-}
-
-INLINE void pad_weights(Panels weights, ElementType type, int keys) {
-    const int end = words_for(type, ROUND_UP(keys, tile_depth(type)));
-    for (int i = words_for(type, keys) * PANEL; i < end * PANEL; i += LANES)
-        vec_store(weights.words + i, vec_splat(0));
-}
-
-/* One vector of queries, against the keys of their group. */
-typedef struct {
-    float *logits; /* PANEL apart */
-    size_t keys;
-    const uint32_t *lanes; /* may be NULL, as may the bias */
-    const float *bias;
-    Vec absent;
-    Vec scale, shift; /* the weight of a logit is 2^(logit * scale + shift) */
-} Column;
-
-INLINE Vec where_joined(const Column *column, size_t key, Vec joined, Vec absent) {
-    return column->lanes ? vec_choose(column->lanes[key], joined, absent) : joined;
-}
-
-/* CP-ViT's Eq. 2 and Eq. 3 differ only in `absent`. */
-INLINE Vec make_logit(const Column *column, size_t key) {
-    float *at = column->logits + key * PANEL;
-    Vec logit = where_joined(column, key, vec_load(at), column->absent);
-    if (column->bias)
-        logit += column->bias[key];
-    if (column->lanes || column->bias)
-        vec_store(at, logit);
-    return logit;
-}
-
-INLINE Vec largest_logit(const Column *column) {
-    enum { CHAINS = 4 };
-    const Vec least = vec_splat(-FLT_MAX); /* spare lanes may be joined to nothing */
-    Vec tops[CHAINS] = {least, least, least, least};
-    size_t key = 0;
-    for (; key + CHAINS <= column->keys; key += CHAINS) {
-        UNROLL for (size_t i = 0; i < CHAINS; i++) {
-            tops[i] = vec_max(tops[i], make_logit(column, key + i));
-        }
-    }
-    for (; key < column->keys; key++)
-        tops[0] = vec_max(tops[0], make_logit(column, key));
-    return vec_max(vec_max(tops[0], tops[1]), vec_max(tops[2], tops[3]));
-}
-
-/* Turns the products of the group's queries from `query` on into logits, and pads them to a pair.
- */
-INLINE Column column_of(const Op *op, const Groups *groups, const Group *group, const Keys *keys,
-                        int query, float *products) {
-    const size_t vector = (size_t)(query - group->queries.begin) / LANES;
-    Column column = {.logits = products,
-                     .keys = (size_t)keys->count,
-                     .absent = vec_splat(op->mask.multiplies ? 0 : -INFINITY),
-                     .scale = vec_splat((float)M_LOG2E / sqrtf((float)keys->k.columns))};
-    Vec top;
-    if (group->lanes || keys->bias) {
-        column.lanes = group->lanes ? group->lanes + vector * groups->lanes_stride : NULL;
-        column.bias = keys->bias;
-        top = largest_logit(&column);
-    } else {
-        top = largest_logit(&column); /* a copy of the loop that checks for neither */
-    }
-    column.shift = -top * column.scale;
-    if (column.keys % 2)
-        vec_store(products + column.keys * PANEL, vec_splat(-INFINITY));
-    return column;
-}
-
-/* Not yet divided by the sum. */
-INLINE Vec weight_at(const Column *column, ElementType type, size_t key) {
-    Vec power = vec_fma(vec_load(column->logits + key * PANEL), column->scale, column->shift);
-    return type == TYPE_BF16 ? vec_rough_exp2(power) : vec_exp2(power);
-}
 
 #endif

@@ -2,6 +2,7 @@
  *   dP' = V dO',  dS = P (dP - sum(P dP)),  dQ' = K' dS',  dK += dS' Q,  dV += P' dO. */
 #include "backend/cpu/kernels/attention.h"
 #include "backend/cpu/kernels/blocking.h"
+#include "backend/cpu/kernels/softmax.h"
 
 /* One thread's. A matrix has a row for each key, but for d_queries. */
 typedef struct {
@@ -15,14 +16,6 @@ typedef struct {
     Matrix d_keys, d_values, d_gathered;
     Meanwhile *meanwhile;
 } Scratch;
-
-typedef struct {
-    const Op *op;
-    Groups groups;
-    int heads; /* of all images */
-    char *scratch;
-    size_t scratch_per_thread;
-} Plan;
 
 static Scratch lay_out(const Op *op, Carver *carver) {
     const ElementType type = op->in[0]->type;
@@ -46,17 +39,9 @@ static Scratch lay_out(const Op *op, Carver *carver) {
     return s;
 }
 
-static Plan carve_plan(const Cpu *cpu, const Op *op, Carver *carver) {
-    Carver one = {0};
-    lay_out(op, &one);
-    Plan plan = {op, groups_carve(carver, op), .scratch_per_thread = one.used};
-    plan.scratch = carve(carver, (size_t)cpu->parts * one.used);
-    return plan;
-}
-
-size_t attention_backward_scratch(const Cpu *cpu, const Op *op) {
+size_t attention_backward_scratch(const Op *op) {
     Carver carver = {0};
-    carve_plan(cpu, op, &carver);
+    lay_out(op, &carver);
     return carver.used;
 }
 
@@ -151,8 +136,8 @@ static void clear_rows(Matrix matrix, Range rows) {
 static void head_backward(const void *context, int index, int thread) {
     const Plan *plan = context;
     const Op *op = plan->op;
-    const Scratch s =
-        lay_out(op, &(Carver){plan->scratch, (size_t)thread * plan->scratch_per_thread});
+    Carver carver = carver_of(plan, thread);
+    const Scratch s = lay_out(op, &carver);
     const Head head = head_of(op, op->in[0]->data, op->out[0]->data, index);
     const Head grad = head_of(op, op->in[0]->grad, op->out[0]->grad, index);
     keys_load(op, head, index, &s.all);
@@ -184,8 +169,7 @@ static void head_backward(const void *context, int index, int thread) {
 }
 
 void attention_backward(Backend *backend, const Op *op, int images) {
-    Plan plan = carve_plan(cpu_of(backend), op, &(Carver){op->scratch, 0});
+    Plan plan = plan_carve(cpu_of(backend), op, images, attention_backward_scratch(op));
     groups_plan(op, BACKWARD_QUERIES, &plan.groups);
-    plan.heads = images * op->heads;
     crew_for(cpu_of(backend)->parts, plan.heads, head_backward, &plan);
 }

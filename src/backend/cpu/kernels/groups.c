@@ -132,7 +132,7 @@ static uint32_t *list_lanes(const Op *op, Group *group, uint32_t *lanes, size_t 
     for (int query = queries.begin; query < queries.end; query += LANES, lanes += stride) {
         transpose_mask(op, (Range){query, MIN(query + LANES, queries.end)}, lanes);
         uint32_t *to = lanes;
-        for (int i = 0; i < group->run_count; to += range_size(group->runs[i++]))
+        for (int i = 0; group->runs && i < group->run_count; to += range_size(group->runs[i++]))
             memmove(to, lanes + group->runs[i].begin,
                     (size_t)range_size(group->runs[i]) * sizeof *to);
     }

@@ -156,7 +156,7 @@ static void run_block(const void *context, int task, int thread) {
 /* The cut that leaves the busiest thread least. On a tie, threads with many rows each keep to their
  * own, which their cache holds from the operation before; with few, they share out B instead. */
 static Grid cut_for(int parts, int strips, int panels) {
-    Grid best = {0};
+    Grid best = {parts, 1};
     int64_t least = INT64_MAX;
     for (Grid grid = {.across = 1}; grid.across <= parts; grid.across++) {
         grid.down = parts / grid.across;

@@ -136,7 +136,7 @@ static float weights_scale(Matrix from, int row) {
 static Vec offsets_of(Panels b, int column, Range steps) {
     const Vec zeros = (Vec)((Bits){0} + 0x01010101U * BYTE_OFFSET);
     Vec sums = vec_splat(0);
-    for (int step = steps.begin; BYTE_OFFSET && step < steps.end; step++)
+    for (int step = steps.begin; step < steps.end; step++)
         sums = vec_dot_bytes(zeros, vec_load(panels_at(b, step, column)), sums);
 #ifdef NARROW_SUMS
     typedef uint16_t Halves __attribute__((vector_size(sizeof(Vec))));

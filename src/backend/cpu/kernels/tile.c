@@ -13,7 +13,8 @@ typedef struct {
     const char *const *next_line, *const *end_line;
 } Strip;
 
-#define EACH_SUM(r, v, vectors)                                                                    \
+/* Row r, vector v. */
+#define EACH_SUM(vectors)                                                                          \
     UNROLL for (int r = 0; r < TILE_ROWS; r++) UNROLL for (int v = 0; v < (vectors); v++)
 
 /* Takes a constant number of steps, from `step`, whose row of the panel is `panel`. */
@@ -44,11 +45,11 @@ INLINE void sum_tile(ElementType type, int vectors, Strip *strip, Panels b, Tile
          step += NARROW_STEPS, panel += NARROW_STEPS * PANEL, start += PANEL) {
         Tile narrow;
         __asm__("" : "+m"(*(Tile *)tile), "+r"(panel)); /* the registers are for the narrow sums */
-        EACH_SUM(r, v, vectors) {
+        EACH_SUM(vectors) {
             narrow[r][v] = vec_load(start + v * LANES);
         }
         take_steps(type, vectors, strip, panel, step, NARROW_STEPS, narrow);
-        EACH_SUM(r, v, vectors) {
+        EACH_SUM(vectors) {
             tile[r][v] = (Vec)((Bits)tile[r][v] + vec_widen_sums(narrow[r][v]));
         }
     }
@@ -65,12 +66,12 @@ INLINE void sum_tile(ElementType type, int vectors, Strip *strip, Panels b, Tile
 INLINE void multiply_tile(ElementType type, int vectors, Strip *strip, Panels b, float *sums) {
     Strip own = *strip; /* in registers */
     Tile tile;
-    EACH_SUM(r, v, vectors) {
+    EACH_SUM(vectors) {
         tile[r][v] = vec_splat(0);
     }
     sum_tile(type, vectors, &own, b, tile);
     strip->next_line = own.next_line;
-    EACH_SUM(r, v, vectors) {
+    EACH_SUM(vectors) {
         float *at = sums + (size_t)r * own.sums_stride + (size_t)v * LANES;
         Vec sum = tile[r][v];
         if (own.add)

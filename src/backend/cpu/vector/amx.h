@@ -22,13 +22,14 @@ INLINE void unit_end(void) {
     __asm__ volatile("tilerelease");
 }
 
-#define UNIT_ACCESS(instruction, at, stride)                                                       \
-    __asm__ volatile(instruction : : "r"(at), "r"((size_t)(stride)) : "memory")
+#define UNIT_ACCESS(name, operands, at, stride)                                                    \
+    __asm__ volatile(#name " " operands : : "r"(at), "r"((size_t)(stride)) : "memory")
 
 /* Strides are in bytes. What is streamed leaves the first-level cache to the rest. */
-#define unit_load(to, at, stride) UNIT_ACCESS("tileloadd (%0,%1,1), %%tmm" #to, at, stride)
-#define unit_stream(to, at, stride) UNIT_ACCESS("tileloaddt1 (%0,%1,1), %%tmm" #to, at, stride)
-#define unit_store(from, at, stride) UNIT_ACCESS("tilestored %%tmm" #from ", (%0,%1,1)", at, stride)
+#define unit_load(to, at, stride) UNIT_ACCESS(tileloadd, "(%0,%1,1), %%tmm" #to, at, stride)
+#define unit_stream(to, at, stride) UNIT_ACCESS(tileloaddt1, "(%0,%1,1), %%tmm" #to, at, stride)
+#define unit_store(from, at, stride)                                                               \
+    UNIT_ACCESS(tilestored, "%%tmm" #from ", (%0,%1,1)", at, stride)
 #define unit_zero(to) __asm__ volatile("tilezero %%tmm" #to : :)
 
 /* sums += a b, where row i of `b` has the words that go with word i of each row of `a`. */
