@@ -1,6 +1,8 @@
 /* Moving a head's keys, values and results to and from the layouts that attention works in. */
 #include "backend/cpu/kernels/attention.h"
 
+#include <math.h>
+
 Head head_of(const Op *op, void *qkv, void *out, int index) {
     int image = index / op->heads, all = op->out[0]->width, width = all / op->heads;
     int tokens = op->in[0]->tokens, queries = op->out[0]->tokens, at = index % op->heads * width;

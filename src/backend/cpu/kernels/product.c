@@ -2,6 +2,8 @@
  * second-level cache. A block is one task, and is walked in strips of rows. */
 #include "backend/cpu/kernels/product.h"
 
+#include <assert.h>
+
 #include "backend/cpu/kernels/blocking.h"
 #include "backend/cpu/kernels/tile.h"
 
@@ -94,7 +96,8 @@ static void plan_prefetches(const Product *product, Block block, Block next, int
     meanwhile->next_line = meanwhile->line_count = 0;
     Range steps = share_of(words_for(product->a.type, range_size(next.depth)), 1, strip, strips);
     Block below = strip + 1 < strips ? strip_of(block, strip + 1) : strip_of(next, 0);
-    look_ahead(meanwhile, matrix_part(product->a, below.rows, below.depth));
+    if (!HAS_MATRIX_UNIT) /* which has no time to ask for everything */
+        look_ahead(meanwhile, matrix_part(product->a, below.rows, below.depth));
     look_ahead(meanwhile, (Matrix){panels_at(panels_of(product, next), steps.begin, 0), TYPE_F32,
                                    CEIL_DIV(range_size(next.columns), PANEL),
                                    range_size(steps) * PANEL, (size_t)product->b.steps * PANEL});
@@ -135,9 +138,10 @@ static void run_strip(const Plan *plan, Block strip, int first_row, Scratch *s) 
 static void run_block(const void *context, int task, int thread) {
     const Plan *plan = context;
     const Product *product = plan->product;
+    assert(plan->scratch); /* or lay_out would only measure */
     Scratch s =
         lay_out((Carver){plan->scratch, (size_t)thread * scratch_per_thread()}, product->a.type);
-    s.meanwhile->unfinished = (Unfinished){0};
+    meanwhile_clear(s.meanwhile);
     unit_begin();
     Block block = block_at(plan, task, 0);
     for (int layer = 1; layer <= plan->deep; layer++) {
