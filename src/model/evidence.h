@@ -4,7 +4,7 @@
  * reads. How far that alone raises the predicted class above the others needs no backward pass.
  * Attention by itself would not do: it rests on patches of background that add next to nothing. The
  * geometric mean over the last third of the blocks keeps what they agree on, and a blur favours a
- * region over a lone patch. docs/study.md compares this with Eq. 4. */
+ * region over a lone patch. docs/studies.md compares this with Eq. 4. */
 #ifndef PITH_MODEL_EVIDENCE_H
 #define PITH_MODEL_EVIDENCE_H
 

@@ -56,4 +56,5 @@ const char PAGE_STYLE[] =
     ".number{text-align:right;white-space:nowrap}.number small{display:block;font-size:.75rem}\n"
     ".wide{overflow-x:auto}.wide table{width:100%}.wide td:first-child{min-width:4.5rem}.wide "
     "th,.wide td{padding:.25rem .35rem}\n"
-    "@media(max-width:30rem){table{font-size:.75rem}.number small{font-size:.62rem}}\n";
+    "@media(max-width:30rem){table{font-size:.75rem}.wide th,.wide td{padding:.25rem .15rem}"
+    ".wide th{font-size:.68rem}.number small{font-size:.62rem}}\n";
