@@ -126,7 +126,7 @@ static void add_head(const Reading *r, int head) {
     for (int token = 0; token < r->tokens; token++) {
         r->weights[token] =
             dot(r->query, load_head(r, token, KEY, head, r->row), count) / sqrtf((float)count) +
-            FOLDED_KEY_POWER * logf(r->sizes[token]);
+            logf(r->sizes[token]);
         largest = fmaxf(largest, r->weights[token]);
     }
     for (int token = 0; token < r->tokens; token++)

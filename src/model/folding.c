@@ -6,11 +6,14 @@
 
 #include "base/numbers.h"
 
-/* A derived schedule folds in the first block, and then after each sixth of the depth. The k-th
- * fold keeps r^(k^steepness) of the patches: little at first, while a token is still one place in
+/* A derived schedule may fold in the first block, and after each sixth of the depth. Its k-th fold
+ * keeps r^(k^steepness) of the patches: little goes at first, while a token is still one place in
  * the image, and more once attention has mixed them. */
-enum { FOLDS = 5, NODES_PER_CORE_NODE = 4, FEWEST_NODES = 4 };
-static const double steepness = 1.3;
+enum { FOLDS = 5, LATEST_START = 2, FEWEST_NODES = 4 };
+static const double steepness = 1.3, core_share = 0.4;
+
+/* It starts as late as leaves this share of the patches to the last blocks. */
+static const double least_left = 0.22;
 
 /* Products and attention work on tiles of this many tokens. */
 enum { TILE = 16 };
@@ -57,22 +60,21 @@ double folding_speedup(const Model *model) {
 }
 
 /* Leaves out a fold that would save nothing. */
-static void add_fold(Folding *folding, int patches, int block, int nodes, double core_share) {
+static void add_fold(Folding *folding, int patches, int block, int nodes, double share) {
     const bool is_later = !folding->count || block > folding->folds[folding->count - 1].block;
-    const int core = MIN((int)lround(nodes * core_share), nodes - 1);
+    const int core = MIN((int)lround(nodes * share), nodes - 1);
     if (is_later && nodes < tokens_in(folding, patches, block) - 1)
         folding->folds[folding->count++] = (Fold){block, core, nodes - core};
 }
 
-static Folding schedule_for(const Model *model, double ratio) {
+static Folding schedule_for(const Model *model, int start, double ratio) {
     const int patches = model_patches(model), depth = model->shape.depth;
     Folding folding = {0};
-    for (int k = 0; k < FOLDS; k++) {
-        const double tokens = 1 + patches * pow(ratio, pow(k + 1, steepness));
+    for (int k = start; k < FOLDS; k++) {
+        const double tokens = 1 + patches * pow(ratio, pow(k - start + 1, steepness));
         const int unit = tokens > 2 * TILE && patches > 8 * TILE ? TILE : 1;
         add_fold(&folding, patches, MIN(k * depth / (FOLDS + 1), depth - 2),
-                 MAX(FEWEST_NODES, (int)lround(tokens / unit) * unit - 1),
-                 1.0 / NODES_PER_CORE_NODE);
+                 MAX(FEWEST_NODES, (int)lround(tokens / unit) * unit - 1), core_share);
     }
     return folding;
 }
@@ -80,29 +82,40 @@ static Folding schedule_for(const Model *model, double ratio) {
 static double most_speedup(const Model *model) {
     if (model->shape.depth == 1)
         return 1;
-    const Folding hardest = schedule_for(model, 0);
+    const Folding hardest = schedule_for(model, 0, 0);
     return floor(10 * speedup_of(model, &hardest)) / 10;
 }
 
-/* The more patches an image has, the more of them are alike: 2 for 196 of them, and 3 for 784. */
+/* The more patches an image has, the more of them are alike: 1.5 for 196 of them, 2.3 for 784. */
 double folding_usual_speedup(const Model *model) {
-    const double wanted = 2 * pow(model_patches(model) / 196.0, log(1.5) / log(4));
+    const double wanted = 1.5 * pow(model_patches(model) / 196.0, log(1.5) / log(4));
     return fmin(fmax(1, round(10 * wanted) / 10), most_speedup(model));
 }
 
-/* The gentlest schedule that is fast enough. */
+/* The gentlest that is fast enough or, if there is none, the hardest. */
+static Folding gentlest_from(const Model *model, int start, double speedup) {
+    double enough = 0, too_slow = 1;
+    for (int halving = 0; halving < 30; halving++) {
+        const double ratio = (enough + too_slow) / 2;
+        const Folding folding = schedule_for(model, start, ratio);
+        *(speedup_of(model, &folding) >= speedup ? &enough : &too_slow) = ratio;
+    }
+    return schedule_for(model, start, enough);
+}
+
+static bool will_do(const Model *model, double speedup) {
+    return folding_speedup(model) >= speedup &&
+           tokens_at(model, model->shape.depth) >= least_left * model_patches(model);
+}
+
 static pith_status derive(Model *model, double speedup) {
     const double most = most_speedup(model);
     if (!(speedup >= 1 && speedup <= most))
         return FAIL(PITH_BAD_OPTION, "--speedup %g: for this model at this size, give 1 to %g",
                     speedup, most);
-    double enough = 0, too_slow = 1;
-    for (int halving = 0; halving < 30; halving++) {
-        const double ratio = (enough + too_slow) / 2;
-        const Folding folding = schedule_for(model, ratio);
-        *(speedup_of(model, &folding) >= speedup ? &enough : &too_slow) = ratio;
-    }
-    model->folding = speedup > 1 ? schedule_for(model, enough) : (Folding){0};
+    model->folding = (Folding){0};
+    for (int start = LATEST_START; start >= 0 && !will_do(model, speedup); start--)
+        model->folding = gentlest_from(model, start, speedup);
     return PITH_OK;
 }
 

@@ -31,7 +31,7 @@ void deal_finish(const Op *op, int image, const int32_t *seed_of) {
     for (int token = 0; token < tokens; token++)
         shares[token] = token_size(op->in[DEAL_IN_SIZES], image, token) / sizes[nodes[token]];
     for (int node = 0; node < count; node++)
-        key_bias[node] = FOLDED_KEY_POWER * logf(sizes[node]);
+        key_bias[node] = logf(sizes[node]);
 }
 
 /* A token's keys, summed over heads and scaled to length 1. */

@@ -94,7 +94,7 @@ typedef enum {
      * Ties go to the earlier token or seed. Nodes are numbered as their seeds come in `order`.
      * in: act [T, 3 D]; order I32 [T, 1]; sizes? F32 [T, 1], the patches in each token, else 1.
      * out: each token's node, I32 [T, 1], and its share of the node's size, F32 [T, 1]; each node's
-     * size, F32 [Q, 1], and its key_bias, FOLDED_KEY_POWER * log(size), F32 [Q, 1]. No gradient. */
+     * size, F32 [Q, 1], and its key_bias, log(size), F32 [Q, 1]. No gradient. */
     OP_DEAL,
 
     /* out[node] = the sum of share * in, over the node's tokens. No node is empty.
@@ -172,10 +172,6 @@ static inline int mask_words(int tokens) {
 static inline bool mask_joins(const uint32_t *bits, int tokens, int query, int key) {
     return bits[(size_t)query * (size_t)mask_words(tokens) + (size_t)key / 32] >> (key % 32) & 1;
 }
-
-/* A folded token draws attention as its size to this power. A power of 1 would be exact for equal
- * patches; for real ones, this stays closer to the unfolded network. */
-#define FOLDED_KEY_POWER 0.5F
 
 /* Added to the squared length of a token's keys, so that a cosine is never 0 / 0. */
 #define DIRECTION_EPSILON 1e-12F

@@ -109,7 +109,7 @@ static void dealing_gives_the_odd_token_a_node_of_its_own(void **state) {
     assert_memory_equal(nodes, ((int32_t[]){0, 2, 3, 2, 1, 2}), sizeof nodes);
     assert_memory_equal(node_sizes, ((float[]){1, 1, 8, 1}), sizeof node_sizes);
     assert_memory_equal(shares, ((float[]){1, 0.125F, 1, 0.25F, 1, 0.625F}), sizeof shares);
-    assert_near(key_bias[2], log(sqrt(8)), 1e-6);
+    assert_near(key_bias[2], log(8), 1e-6);
 }
 
 static void the_first_step_of_adamw_moves_by_the_rate(void **state) {

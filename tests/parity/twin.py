@@ -48,7 +48,7 @@ class Twin(torch.nn.Module):
             q, k, v = (
                 block.attn.qkv(block.norm1(x)).unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
             )
-            logits = q @ k.mT * block.attn.scale + sizes.sqrt().log()[:, None, None]
+            logits = q @ k.mT * block.attn.scale + sizes.log()[:, None, None]
             if masks is not None and index >= self.wiring["dense_blocks"]:
                 absent = 0 if self.wiring["mask"] == "multiply" else -torch.inf
                 logits = logits.masked_fill(~masks, absent)

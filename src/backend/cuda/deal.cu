@@ -147,7 +147,7 @@ __device__ void number_nodes(const Deal &d) {
         d.shares[d.order[place]] = d.size_at(place) / size;
         if (seed < 0 || seed == place - d.kept) {
             d.sizes[node] = size;
-            d.key_bias[node] = FOLDED_KEY_POWER * logf(size);
+            d.key_bias[node] = logf(size);
         }
     }
 }
