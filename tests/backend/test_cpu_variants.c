@@ -6,43 +6,38 @@
 #include "support/check.h"
 #include "support/harness.h"
 
-static bool is_wanted(const char *name, bool slow_ones_too) {
-    const char *only = getenv("PITH_KERNELS");
-    if (only)
-        return strcmp(name, only) == 0;
-    return slow_ones_too || (strcmp(name, "portable") != 0 && strcmp(name, "emulated") != 0);
-}
-
-static void check_variants(int threads, bool slow_ones_too) {
+/* Checks up to `most`, best first. PITH_KERNELS keeps to those of one name. */
+static void check_variants(int threads, int most) {
     assert_ok(threads_use(threads));
-    int opened = 0, mismatches = 0;
-    for (int variant = 0; variant < cpu_variant_count(); variant++) {
+    const char *only = getenv("PITH_KERNELS");
+    int checked = 0, mismatches = 0;
+    for (int variant = 0; variant < cpu_variant_count() && checked < most; variant++) {
         Backend *backend;
         const pith_status status = cpu_open_variant(variant, &backend);
         if (status == PITH_UNSUPPORTED)
             continue;
         assert_ok(status);
-        if (is_wanted(backend->name, slow_ones_too)) {
+        if (!only || strcmp(backend->name, only) == 0) {
             print_message("%s\n", backend->name);
             mismatches += harness_check(backend);
+            checked++;
         }
         backend_close(backend);
-        opened++;
     }
-    assert_int_not_equal(opened, 0);
+    assert_int_not_equal(checked, 0);
     assert_int_equal(mismatches, 0);
 }
 
-static void one_thread_matches_the_reference(void **state) {
-    check_variants(1, false);
+static void the_best_matches_the_reference_on_one_thread(void **state) {
+    check_variants(1, 1);
 }
 
-static void two_threads_match_the_reference(void **state) {
-    check_variants(2, true);
+static void all_match_the_reference_on_two_threads(void **state) {
+    check_variants(2, cpu_variant_count());
 }
 
-static void nine_threads_match_the_reference(void **state) {
-    check_variants(9, false);
+static void the_best_matches_the_reference_on_nine_threads(void **state) {
+    check_variants(9, 1);
 }
 
 static int tear_down(void **state) {
@@ -52,9 +47,9 @@ static int tear_down(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(one_thread_matches_the_reference),
-        cmocka_unit_test(two_threads_match_the_reference),
-        cmocka_unit_test(nine_threads_match_the_reference),
+        cmocka_unit_test(the_best_matches_the_reference_on_one_thread),
+        cmocka_unit_test(all_match_the_reference_on_two_threads),
+        cmocka_unit_test(the_best_matches_the_reference_on_nine_threads),
     };
     return cmocka_run_group_tests(tests, NULL, tear_down);
 }

@@ -189,10 +189,18 @@ static int check_adamw(Backend *backend) {
     return count + check_steps(backend, &cases[0], false, 0, INFINITY);
 }
 
+/* int8 changes only the products with weights. */
+static bool is_for(const Backend *backend, const OpCase *c) {
+    if (c->flags & LARGE && backend->shares_host_memory)
+        return false;
+    return !backend->quantises || c->kind == OP_LINEAR || c->kind == OP_MLP ||
+           c->kind == OP_NETWORK;
+}
+
 int harness_check(Backend *backend) {
     int count = 0;
     for (int i = 0; i < op_case_count; i++)
-        if (!(op_cases[i].flags & LARGE && backend->shares_host_memory))
+        if (is_for(backend, &op_cases[i]))
             count += check_case(backend, i);
     return count + check_adamw(backend);
 }

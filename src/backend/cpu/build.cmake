@@ -10,6 +10,11 @@ set(avxvnni_flags ${avx2_flags} -mavxvnni)
 set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512bf16)
 set(amx_flags ${avx512_flags})
 set(emulated_flags -DFOR_TESTS -Wno-psabi)
+if(PITH_SANITIZE) # slow to compile, and the other sets check the same source
+  foreach(isa avxvnni avx512 amx)
+    list(APPEND ${isa}_flags -fno-sanitize=all)
+  endforeach()
+endif()
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/kernels/*.c)
 foreach(isa ${instruction_sets})

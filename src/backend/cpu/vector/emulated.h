@@ -33,13 +33,39 @@ INLINE void unit_zero(int to) {
     *unit_register(to) = (UnitRegister){0};
 }
 
-INLINE void unit_dot(Vec (*dot)(Vec, Vec, Vec), int sums, int a, int b) {
-    Vec *to = unit_register(sums)->rows;
-    const Vec *left = unit_register(a)->rows, *right = unit_register(b)->rows;
-    for (int row = 0; row < LANES; row++)
-        for (int word = 0; word < LANES; word++)
-            to[row] = dot((Vec)((Bits){0} + ((Bits)left[row])[word]), right[word], to[row]);
+/* These touch no memory of the kernels', and would be most of a sanitized test's time. */
+#define IN_REGISTERS __attribute__((no_sanitize("address", "undefined"), unused)) static
+
+IN_REGISTERS void unit_dot_bf16(int sums, int a, int b) {
+    float to[LANES][LANES], left_numbers[LANES][2 * LANES], right[2 * LANES][LANES];
+    uint16_t left[LANES][2 * LANES], words[LANES][LANES][2];
+    memcpy(to, unit_register(sums), sizeof to);
+    memcpy(left, unit_register(a), sizeof left);
+    memcpy(words, unit_register(b), sizeof words);
+    for (int k = 0; k < 2 * LANES; k++)
+        for (int j = 0; j < LANES; j++) {
+            left_numbers[j][k] = bf16_to_float(left[j][k]);
+            right[k][j] = bf16_to_float(words[k / 2][j][k % 2]);
+        }
+    for (int i = 0; i < LANES; i++)
+        for (int k = 0; k < 2 * LANES; k++)
+            for (int j = 0; j < LANES; j++)
+                to[i][j] += left_numbers[i][k] * right[k][j];
+    memcpy(unit_register(sums), to, sizeof to);
 }
 
-#define unit_dot_bf16(sums, a, b) unit_dot(vec_dot_bf16, sums, a, b)
-#define unit_dot_bytes(sums, a, b) unit_dot(vec_dot_bytes, sums, a, b)
+IN_REGISTERS void unit_dot_bytes(int sums, int a, int b) {
+    int32_t to[LANES][LANES];
+    int8_t left[LANES][4 * LANES], words[LANES][LANES][4], right[LANES][4 * LANES];
+    memcpy(to, unit_register(sums), sizeof to);
+    memcpy(left, unit_register(a), sizeof left);
+    memcpy(words, unit_register(b), sizeof words);
+    for (int word = 0; word < LANES; word++)
+        for (int j = 0; j < LANES; j++)
+            memcpy(&right[j][4 * word], words[word][j], 4);
+    for (int i = 0; i < LANES; i++)
+        for (int j = 0; j < LANES; j++)
+            for (int k = 0; k < 4 * LANES; k++)
+                to[i][j] += left[i][k] * right[j][k];
+    memcpy(unit_register(sums), to, sizeof to);
+}
