@@ -63,6 +63,8 @@ def print_main_rows(job: Job, precision: str, result: Race) -> None:
     }
     missed = ", ".join(name for name, is_missed in misses.items() if is_missed)
     met = f"no: {missed}" if missed else "yes"
+    if precision == "fp32" and job.kind == "infer":
+        met = "no target"
     ceiling = [f"{result.ceiling:.1f}", f"{result.share():.0%}"]
     print_row([f"{job.name}, {precision}", *cells("Pith"), *ceiling, met])
     if "Folded" in result.rates:
