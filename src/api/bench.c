@@ -96,7 +96,7 @@ static pith_status take_step(Bench *bench, bool train) {
     if (!train)
         return network_predict(&bench->network, bench->batch.pixels, bench->batch.count,
                                (Predictions){.logits = bench->logits});
-    AdamwStep step = adamw_step(1e-4, 0.01, 1, bench->taken);
+    OptimiserStep step = adamw_step(1e-4, 0.01, 1, bench->taken);
     TRY(network_begin_step(&bench->network, &bench->batch, &step, NULL, (pith_progress){0}));
     return network_end_step(&bench->network);
 }

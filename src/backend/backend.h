@@ -64,8 +64,8 @@ struct Backend {
     /* Steps the parameters that have a gradient, packs them, and zeroes the gradients. Writes the
      * gradient's norm, before clipping, to `norm` in device memory; if that is not finite, values
      * and moments stay as they were. */
-    void (*adamw)(Backend *backend, const Parameter *parameters, int count, const AdamwStep *step,
-                  float *norm);
+    void (*optimise)(Backend *backend, const Parameter *parameters, int count,
+                     const OptimiserStep *step, float *norm);
 
     /* Does what backend_run_passes does. It may keep a recording of that in `*recording`, which
      * starts as NULL and goes to `forget` before any address in the list changes. */

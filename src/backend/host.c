@@ -31,9 +31,9 @@ static size_t packed_bytes(const Backend *backend, const Parameter *matrix) {
 
 static void pack(Backend *backend, const Parameter *parameters, int count) {}
 
-static void adamw(Backend *backend, const Parameter *parameters, int count, const AdamwStep *step,
-                  float *norm) {
-    *norm = reference_adamw(parameters, count, step);
+static void optimise(Backend *backend, const Parameter *parameters, int count,
+                     const OptimiserStep *step, float *norm) {
+    *norm = reference_optimise(parameters, count, step);
 }
 
 static void run(Backend *backend, const Op *ops, int count, int images, void **recording) {
@@ -57,7 +57,7 @@ Backend host_backend(ElementType activations) {
         .download = download,
         .packed_bytes = packed_bytes,
         .pack = pack,
-        .adamw = adamw,
+        .optimise = optimise,
         .run = run,
         .close = close_backend,
     };

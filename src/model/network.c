@@ -230,7 +230,7 @@ static pith_status collect_losses(Network *network) {
                             count);
 }
 
-pith_status network_begin_step(Network *network, const Batch *batch, const AdamwStep *step,
+pith_status network_begin_step(Network *network, const Batch *batch, const OptimiserStep *step,
                                const pith_monitor *monitor, pith_progress progress) {
     Routine *routine = &network->train;
     for (int done = 0; done < batch->count; done += routine->program.images) {

@@ -82,7 +82,7 @@ typedef struct {
  * it ends, the batch must stay as it is. `progress` is advanced and shown between the groups of
  * images; after a cancellation the weights are as they were, and the network takes no more steps.
  */
-pith_status network_begin_step(Network *network, const Batch *batch, const AdamwStep *step,
+pith_status network_begin_step(Network *network, const Batch *batch, const OptimiserStep *step,
                                const pith_monitor *monitor, pith_progress progress);
 
 /* PITH_DIVERGED, with the weights as they were, if the gradient was not finite. */

@@ -250,6 +250,6 @@ typedef struct {
     float clip;   /* 0: none */
     int64_t step; /* from 1 */
     bool sgd;
-} AdamwStep;
+} OptimiserStep;
 
 #endif

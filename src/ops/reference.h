@@ -13,7 +13,7 @@ typedef struct {
 
 extern const ReferenceOp reference_ops[OP_KINDS];
 
-/* As Backend.adamw, without the packing. Returns the gradient's norm. */
-float reference_adamw(const Parameter *parameters, int count, const AdamwStep *step);
+/* As Backend.optimise, without the packing. Returns the gradient's norm. */
+float reference_optimise(const Parameter *parameters, int count, const OptimiserStep *step);
 
 #endif

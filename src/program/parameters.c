@@ -155,10 +155,10 @@ void parameters_decay_layers(Parameters *parameters, double decay) {
         parameters->list[i].rate_scale = (float)pow(decay, last - weights->list[i].layer);
 }
 
-void parameters_step(Parameters *parameters, const AdamwStep *step) {
+void parameters_step(Parameters *parameters, const OptimiserStep *step) {
     profile_start(parameters->backend);
-    parameters->backend->adamw(parameters->backend, parameters->list, parameters->weights->count,
-                               step, parameters->norm.memory);
+    parameters->backend->optimise(parameters->backend, parameters->list, parameters->weights->count,
+                                  step, parameters->norm.memory);
     profile_stop_update(parameters->backend);
 }
 

@@ -40,18 +40,20 @@ pith_status parameters_download(const Parameters *parameters);
 void parameters_decay_layers(Parameters *parameters, double decay);
 
 /* With PyTorch's default betas and epsilon. */
-static inline AdamwStep adamw_step(double rate, double weight_decay, double clip, int64_t step) {
-    return (AdamwStep){(float)rate, (float)weight_decay, 0.9F, 0.999F,
-                       1e-8F,       (float)clip,         step, false};
+static inline OptimiserStep adamw_step(double rate, double weight_decay, double clip,
+                                       int64_t step) {
+    return (OptimiserStep){(float)rate, (float)weight_decay, 0.9F, 0.999F,
+                           1e-8F,       (float)clip,         step, false};
 }
 
-static inline AdamwStep sgd_step(double rate, double momentum, double weight_decay, double clip) {
-    return (AdamwStep){(float)rate, (float)weight_decay, (float)momentum, .clip = (float)clip,
-                       .sgd = true};
+static inline OptimiserStep sgd_step(double rate, double momentum, double weight_decay,
+                                     double clip) {
+    return (OptimiserStep){(float)rate, (float)weight_decay, (float)momentum, .clip = (float)clip,
+                           .sgd = true};
 }
 
 /* Queues a step of AdamW; the next call waits for it, and gives the gradient's norm. */
-void parameters_step(Parameters *parameters, const AdamwStep *step);
+void parameters_step(Parameters *parameters, const OptimiserStep *step);
 pith_status parameters_gradient_norm(const Parameters *parameters, float *norm);
 
 #endif

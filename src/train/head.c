@@ -111,8 +111,8 @@ static pith_status descend(HeadFit *fit, Samples train, const HeadOptions *optio
             TRY(run_batch(fit, train, options->class_weights, order + first,
                           step_start(train.count, steps, i + 1) - first, rows, loss));
             int64_t taken = (int64_t)epoch * steps + i;
-            AdamwStep step = adamw_step(schedule_rate(&schedule, taken), weight_decay(train.count),
-                                        0, taken + 1);
+            OptimiserStep step = adamw_step(schedule_rate(&schedule, taken),
+                                            weight_decay(train.count), 0, taken + 1);
             parameters_step(&fit->parameters, &step);
         }
     }

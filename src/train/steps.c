@@ -29,7 +29,7 @@ double steps_rate(const Trainer *trainer, int step) {
     return schedule_rate(&rest, steps_before(trainer, step));
 }
 
-static AdamwStep update_at(const Trainer *trainer, int step) {
+static OptimiserStep update_at(const Trainer *trainer, int step) {
     const pith_train_options *options = trainer->options;
     const double rate = steps_rate(trainer, step), decay = options->weight_decay.value;
     return options->optimiser == PITH_OPTIMISER_SGD
@@ -72,7 +72,7 @@ static pith_status take_step(Trainer *trainer, Batch *batch, double until, bool 
     double start = seconds_now();
     Batch current = *batch;
     current.pixels = feed_take(&trainer->feed);
-    AdamwStep step = update_at(trainer, state->step);
+    OptimiserStep step = update_at(trainer, state->step);
     TRY(network_begin_step(&trainer->network, &current, &step, trainer->monitor,
                            progress_at(trainer, state->step)));
     pith_status loaded = load_batch(trainer, state->step + 1, batch);

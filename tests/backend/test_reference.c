@@ -115,8 +115,8 @@ static void dealing_gives_the_odd_token_a_node_of_its_own(void **state) {
 static void the_first_step_of_adamw_moves_by_the_rate(void **state) {
     float value[] = {1, -2}, grad[] = {3, -4}, first[2] = {0}, second[2] = {0};
     const Parameter p = {1, 2, value, grad, first, second, .rate_scale = 0.5F, .decays = true};
-    const AdamwStep step = {0.2F, 0.1F, 0.9F, 0.999F, 1e-8F, .clip = 1, .step = 1};
-    assert_near(reference_adamw(&p, 1, &step), 5, 1e-6);
+    const OptimiserStep step = {0.2F, 0.1F, 0.9F, 0.999F, 1e-8F, .clip = 1, .step = 1};
+    assert_near(reference_optimise(&p, 1, &step), 5, 1e-6);
     assert_near(value[0], 0.99 - 0.1, 1e-6);
     assert_near(value[1], -1.98 + 0.1, 1e-6);
     assert_near(first[1], -0.08, 1e-6);

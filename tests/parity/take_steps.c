@@ -78,7 +78,7 @@ static pith_status run(char **arguments, int steps, double rate) {
     TRY_NEW(&arena, losses, steps);
     for (int number = 1; number <= steps; number++) {
         float norm;
-        AdamwStep step = adamw_step(rate, 0.05, 1, number);
+        OptimiserStep step = adamw_step(rate, 0.05, 1, number);
         TRY(network_begin_step(&network, &batch, &step, NULL, (pith_progress){0}));
         TRY(network_end_step(&network));
         TRY(parameters_gradient_norm(&network.parameters, &norm));

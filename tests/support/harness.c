@@ -139,14 +139,14 @@ static Rig *stepped_rig(const OpCase *c, Backend *backend, bool sgd, float clip,
     }
     *(float *)rig_find(rig, rig->parameters[1].grad)->start = first_gradient;
     RigBuffer *norm = rig_buffer(rig, "norm", TYPE_F32, 1, sizeof(float));
-    AdamwStep step = {0.05F, 0.3F, 0.9F, 0.999F, 1e-3F, clip, .step = 3, .sgd = sgd};
+    OptimiserStep step = {0.05F, 0.3F, 0.9F, 0.999F, 1e-3F, clip, .step = 3, .sgd = sgd};
     rig_reset(rig);
-    backend->adamw(backend, rig->parameters, rig->parameter_count, &step, norm->device);
+    backend->optimise(backend, rig->parameters, rig->parameter_count, &step, norm->device);
     *stepped = rig_snapshot(rig);
     norm->is_result = isfinite(first_gradient);
     assert_int_equal(isfinite(*(float *)stepped->contents[norm - rig->buffers]), norm->is_result);
     step.step++;
-    backend->adamw(backend, rig->parameters, rig->parameter_count, &step, norm->device);
+    backend->optimise(backend, rig->parameters, rig->parameter_count, &step, norm->device);
     rig_run(rig);
     *run = rig_snapshot(rig);
     return rig;
@@ -173,7 +173,7 @@ static int check_steps(Backend *backend, const OpCase *c, bool sgd, float clip,
     return count;
 }
 
-static int check_adamw(Backend *backend) {
+static int check_optimisers(Backend *backend) {
     const OpCase cases[] = {
         {OP_MLP, 1, 5, 80, 208, 0, 0},
         {OP_MLP, 1, 5, 64, 128, FROZEN, 0},
@@ -202,7 +202,7 @@ int harness_check(Backend *backend) {
     for (int i = 0; i < op_case_count; i++)
         if (is_for(backend, &op_cases[i]))
             count += check_case(backend, i);
-    return count + check_adamw(backend);
+    return count + check_optimisers(backend);
 }
 
 void harness_finish(void) {

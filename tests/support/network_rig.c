@@ -36,7 +36,7 @@ double network_rig_step(NetworkRig *rig, double rate, int number) {
     float weights[RIG_IMAGES], losses[RIG_IMAGES];
     for (int i = 0; i < RIG_IMAGES; i++)
         weights[i] = 1.0F / RIG_IMAGES;
-    AdamwStep step = adamw_step(rate, 0, 0, number);
+    OptimiserStep step = adamw_step(rate, 0, 0, number);
     const Batch batch = {RIG_IMAGES, rig->pixels, rig->labels, weights, .losses = losses};
     assert_ok(network_begin_step(&rig->network, &batch, &step, NULL, (pith_progress){0}));
     assert_ok(network_end_step(&rig->network));

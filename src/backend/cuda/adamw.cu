@@ -89,7 +89,7 @@ __global__ void finish_norm(const double *partials, int count, float *norm) {
 }
 
 struct Update {
-    AdamwStep step;
+    OptimiserStep step;
     float correction1, correction2;
     const float *norm;
 
@@ -143,8 +143,8 @@ void pack(Backend *backend, const Parameter *parameters, int count) {
     });
 }
 
-void adamw(Backend *backend, const Parameter *parameters, int count, const AdamwStep *step,
-           float *norm) {
+void optimise(Backend *backend, const Parameter *parameters, int count, const OptimiserStep *step,
+              float *norm) {
     Device &device = device_of(backend);
     const auto is_trained = [](const Parameter *p) { return p->grad != nullptr; };
     auto *partials = static_cast<double *>(device.workspace);

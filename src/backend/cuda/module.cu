@@ -100,7 +100,7 @@ void fill_table(Backend &table) {
     table.download = download;
     table.packed_bytes = packed_bytes;
     table.pack = pack;
-    table.adamw = adamw;
+    table.optimise = optimise;
     table.run = run;
     table.forget = forget;
     table.upload_ahead = upload_ahead;

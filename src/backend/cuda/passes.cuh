@@ -43,8 +43,8 @@ void class_logit_backward(Backend *backend, const Op *op, int images);
 
 size_t packed_bytes(const Backend *backend, const Parameter *matrix);
 void pack(Backend *backend, const Parameter *parameters, int count);
-void adamw(Backend *backend, const Parameter *parameters, int count, const AdamwStep *step,
-           float *norm);
+void optimise(Backend *backend, const Parameter *parameters, int count, const OptimiserStep *step,
+              float *norm);
 
 void run(Backend *backend, const Op *ops, int count, int images, void **recording);
 void forget(Backend *backend, void *recording);

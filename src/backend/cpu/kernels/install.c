@@ -19,6 +19,6 @@ void ISA_NAME(install)(Backend *table) {
     table->kernels[OP_DROPOUT] = dropout_kernels;
     table->packed_bytes = weights_packed_bytes;
     table->pack = weights_pack;
-    table->adamw = weights_adamw;
+    table->optimise = weights_optimise;
     table->ceiling = measure_ceiling;
 }

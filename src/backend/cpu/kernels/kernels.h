@@ -16,7 +16,7 @@
 #define fold_kernels ISA_NAME(fold_kernels)
 #define weights_packed_bytes ISA_NAME(weights_packed_bytes)
 #define weights_pack ISA_NAME(weights_pack)
-#define weights_adamw ISA_NAME(weights_adamw)
+#define weights_optimise ISA_NAME(weights_optimise)
 #define measure_ceiling ISA_NAME(measure_ceiling)
 
 extern const Kernels linear_kernels, mlp_kernels, attention_kernels, norm_kernels, patches_kernels,
@@ -56,8 +56,8 @@ INLINE Matrix values_of(const Parameter *weight) {
 
 size_t weights_packed_bytes(const Backend *backend, const Parameter *weight);
 void weights_pack(Backend *backend, const Parameter *parameters, int count);
-void weights_adamw(Backend *backend, const Parameter *parameters, int count, const AdamwStep *step,
-                   float *norm);
+void weights_optimise(Backend *backend, const Parameter *parameters, int count,
+                      const OptimiserStep *step, float *norm);
 
 double measure_ceiling(Backend *backend);
 

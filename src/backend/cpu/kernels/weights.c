@@ -1,4 +1,4 @@
-/* AdamW, which packs each band of a matrix while its new values are in the cache. */
+/* AdamW and SGD, which pack each band of a matrix while its new values are in the cache. */
 #include <math.h>
 
 #include "backend/cpu/kernels/kernels.h"
@@ -37,7 +37,7 @@ static void pack_band(const Parameter *weight, Range rows) {
 typedef struct {
     const Parameter *parameters;
     int count, parts;
-    const AdamwStep *step;
+    const OptimiserStep *step;
     double *squares; /* of each part's gradients */
     float norm;
 } Update;
@@ -104,7 +104,7 @@ INLINE Vec zero_if_tiny(Vec moment) {
     return (Vec)((Bits)moment & ~(Bits)(vec_abs(moment) < 1e-30F));
 }
 
-static void update_band_by_sgd(const Bands *band, AdamwStep step, float clipping) {
+static void update_band_by_sgd(const Bands *band, OptimiserStep step, float clipping) {
     const Parameter parameter = *band->parameter;
     const float rate = step.rate * parameter.rate_scale;
     const float decay = parameter.decays ? step.weight_decay : 0;
@@ -119,7 +119,7 @@ static void update_band_by_sgd(const Bands *band, AdamwStep step, float clipping
     }
 }
 
-static void update_band(const Bands *band, AdamwStep step, float clipping) {
+static void update_band(const Bands *band, OptimiserStep step, float clipping) {
     const Parameter parameter = *band->parameter;
     const double rate = (double)step.rate * parameter.rate_scale;
     const float kept = (float)(1 - (parameter.decays ? rate * step.weight_decay : 0));
@@ -143,7 +143,7 @@ static void update_band(const Bands *band, AdamwStep step, float clipping) {
 
 static void update_part(const void *context, int part, int thread) {
     const Update *update = context;
-    const AdamwStep *step = update->step;
+    const OptimiserStep *step = update->step;
     const float clipping = step->clip > 0 ? fminf(1, step->clip / (update->norm + 1e-6F)) : 1;
     for (Bands bands = bands_of(update, part); next_band(&bands);) {
         if (!bands.parameter->grad)
@@ -156,8 +156,8 @@ static void update_part(const void *context, int part, int thread) {
     }
 }
 
-void weights_adamw(Backend *backend, const Parameter *parameters, int count, const AdamwStep *step,
-                   float *norm) {
+void weights_optimise(Backend *backend, const Parameter *parameters, int count,
+                      const OptimiserStep *step, float *norm) {
     double squares[MAX_THREADS], total = 0;
     Update update = {parameters, count, cpu_of(backend)->parts, step, .squares = squares};
     crew_for(update.parts, update.parts, square_part, &update);

@@ -8,7 +8,7 @@ static float gradient_norm(const Parameter *parameters, int count) {
     return (float)sqrt(squares);
 }
 
-static void update_by_sgd(const Parameter *p, const AdamwStep *step, double grad_scale) {
+static void update_by_sgd(const Parameter *p, const OptimiserStep *step, double grad_scale) {
     const double decay = p->decays ? step->weight_decay : 0;
     for (size_t i = 0; i < parameter_count(p); i++) {
         double m = (double)step->beta1 * p->first_moment[i] + p->grad[i] * grad_scale +
@@ -18,7 +18,7 @@ static void update_by_sgd(const Parameter *p, const AdamwStep *step, double grad
     }
 }
 
-static void update(const Parameter *p, const AdamwStep *step, double grad_scale) {
+static void update(const Parameter *p, const OptimiserStep *step, double grad_scale) {
     const double beta1 = step->beta1, beta2 = step->beta2;
     const double rate = (double)step->rate * p->rate_scale;
     const double kept = p->decays ? 1 - rate * step->weight_decay : 1;
@@ -35,7 +35,7 @@ static void update(const Parameter *p, const AdamwStep *step, double grad_scale)
     }
 }
 
-float reference_adamw(const Parameter *parameters, int count, const AdamwStep *step) {
+float reference_optimise(const Parameter *parameters, int count, const OptimiserStep *step) {
     const float norm = gradient_norm(parameters, count);
     const double grad_scale = step->clip > 0 ? fmin(1, step->clip / (norm + 1e-6)) : 1;
     for (const Parameter *p = parameters; p < parameters + count; p++) {
