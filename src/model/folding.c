@@ -10,7 +10,10 @@
  * keeps r^(k^steepness) of the patches: little goes at first, while a token is still one place in
  * the image, and more once attention has mixed them. */
 enum { FOLDS = 5, LATEST_START = 2, FEWEST_NODES = 4 };
-static const double steepness = 1.3, core_share = 0.4;
+static const double steepness = 1.3;
+
+/* A schedule that starts in the first block folds hard, and needs its nodes for the periphery. */
+static const double core_share = 0.4, early_core_share = 0.25;
 
 /* It starts as late as leaves this share of the patches to the last blocks. */
 static const double least_left = 0.22;
@@ -74,7 +77,8 @@ static Folding schedule_for(const Model *model, int start, double ratio) {
         const double tokens = 1 + patches * pow(ratio, pow(k - start + 1, steepness));
         const int unit = tokens > 2 * TILE && patches > 8 * TILE ? TILE : 1;
         add_fold(&folding, patches, MIN(k * depth / (FOLDS + 1), depth - 2),
-                 MAX(FEWEST_NODES, (int)lround(tokens / unit) * unit - 1), core_share);
+                 MAX(FEWEST_NODES, (int)lround(tokens / unit) * unit - 1),
+                 start ? core_share : early_core_share);
     }
     return folding;
 }
@@ -86,9 +90,9 @@ static double most_speedup(const Model *model) {
     return floor(10 * speedup_of(model, &hardest)) / 10;
 }
 
-/* The more patches an image has, the more of them are alike: 1.5 for 196 of them, 2.3 for 784. */
+/* The more patches an image has, the more of them are alike: 1.3 for 196 of them, 2 for 784. */
 double folding_usual_speedup(const Model *model) {
-    const double wanted = 1.5 * pow(model_patches(model) / 196.0, log(1.5) / log(4));
+    const double wanted = 1.3 * pow(model_patches(model) / 196.0, log(1.5) / log(4));
     return fmin(fmax(1, round(10 * wanted) / 10), most_speedup(model));
 }
 
