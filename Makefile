@@ -48,6 +48,7 @@ bench: all
 	@$(PYTHON) bench/speed.py $(BENCH_FLAGS)
 
 bench-graphs: all
+	@scripts/install-packages bench
 	@scripts/install-python graphs
 	@cmake --build build --target time_cores
 	@$(PYTHON) bench/graphs.py $(BENCH_FLAGS)
