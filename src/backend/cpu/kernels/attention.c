@@ -10,7 +10,7 @@ typedef struct {
     Keys all, spare;
     Panels queries, weights;
     Matrix logits, out; /* a column for each query */
-    Meanwhile *meanwhile;
+    Ahead *ahead;
 } Scratch;
 
 static Scratch lay_out(const Op *op, Carver *carver) {
@@ -22,7 +22,7 @@ static Scratch lay_out(const Op *op, Carver *carver) {
     s.logits = carve_products(carver, s.all.count);
     s.weights = carve_weights(carver, type, s.logits);
     s.out = carve_products(carver, s.all.k.columns);
-    s.meanwhile = carve(carver, sizeof *s.meanwhile);
+    s.ahead = carve(carver, sizeof *s.ahead);
     return s;
 }
 
@@ -56,7 +56,7 @@ static void attend(const Plan *plan, const Scratch *s, Head head, const Group *g
     const ElementType type = head.q.type;
     float inverses[PANEL];
     pack_columns(matrix_rows(head.q, queries), s->queries, 0, 0);
-    multiply_block(keys->k, s->queries, matrix_columns(s->logits, panel), false, s->meanwhile);
+    multiply_block(keys->k, s->queries, matrix_columns(s->logits, panel), false, s->ahead);
     for (int j = 0; j < panel.end; j += LANES) {
         const Column column = column_of(plan->op, &plan->groups, group, keys, queries.begin + j,
                                         matrix_at(s->logits, 0, j));
@@ -66,17 +66,16 @@ static void attend(const Plan *plan, const Scratch *s, Head head, const Group *g
                                             : weigh_keys(&column, TYPE_F32, weights)));
     }
     pad_weights(s->weights, type, keys->count);
-    multiply_block(keys->transposed, s->weights, matrix_columns(s->out, panel), false,
-                   s->meanwhile);
+    multiply_block(keys->transposed, s->weights, matrix_columns(s->out, panel), false, s->ahead);
     store_transposed(s->out, inverses, matrix_rows(head.out, queries));
 }
 
 static void start_head(const Plan *plan, const Scratch *s, Head head, int index) {
     const Op *op = plan->op;
     keys_load(op, head, index, &s->all);
-    meanwhile_clear(s->meanwhile);
+    ahead_clear(s->ahead);
     if (index + 1 < plan->heads)
-        look_at_head(s->meanwhile, head_of(op, op->in[0]->data, op->out[0]->data, index + 1));
+        look_at_head(s->ahead, head_of(op, op->in[0]->data, op->out[0]->data, index + 1));
 }
 
 static void run_task(const void *context, int task, int thread) {

@@ -52,7 +52,7 @@ typedef struct {
 Head head_of(const Op *op, void *qkv, void *out, int index);
 
 /* A head's rows are short and far apart, so the hardware does not see them coming. */
-void look_at_head(Meanwhile *meanwhile, Head head);
+void look_at_head(Ahead *ahead, Head head);
 
 /* A head's keys and values, or a group's, as the A of products. */
 typedef struct {

@@ -14,7 +14,7 @@ typedef struct {
     Matrix weights, d_logits; /* of the whole group */
     Panels group_rows;        /* of Q or dO */
     Matrix d_keys, d_values, d_gathered;
-    Meanwhile *meanwhile;
+    Ahead *ahead;
 } Scratch;
 
 static Scratch lay_out(const Op *op, Carver *carver) {
@@ -35,7 +35,7 @@ static Scratch lay_out(const Op *op, Carver *carver) {
         s.spare = keys_carve(carver, op, true);
         s.d_gathered = carve_matrix(carver, TYPE_F32, tokens, width);
     }
-    s.meanwhile = carve(carver, sizeof *s.meanwhile);
+    s.ahead = carve(carver, sizeof *s.ahead);
     return s;
 }
 
@@ -80,7 +80,7 @@ INLINE void softmax_backward(const Column *column, ElementType type, const Scrat
 
 static void multiply_transposed(const Scratch *s, Matrix a, Matrix rows, Matrix sums) {
     pack_columns(rows, s->panel, 0, 0);
-    multiply_block(a, s->panel, matrix_columns(sums, (Range){0, rows.rows}), false, s->meanwhile);
+    multiply_block(a, s->panel, matrix_columns(sums, (Range){0, rows.rows}), false, s->ahead);
 }
 
 static void panel_backward(const Plan *plan, const Scratch *s, Head head, Head grad,
@@ -100,7 +100,7 @@ static void panel_backward(const Plan *plan, const Scratch *s, Head head, Head g
     }
     pad_weights(s->d_logits_panel, type, keys->count);
     multiply_block(keys->transposed, s->d_logits_panel, matrix_columns(s->d_queries, panel), false,
-                   s->meanwhile);
+                   s->ahead);
     store_transposed(s->d_queries, NULL, matrix_rows(grad.q, queries));
 }
 
@@ -123,7 +123,7 @@ static void add_over_queries(const Scratch *s, const Group *group, Matrix left, 
         vec_set(matrix_at(left, key, written), left.type, 0, vec_splat(0));
     pack_rows(right, s->group_rows, 0, 0);
     multiply_block(left, s->group_rows, group->runs ? s->d_gathered : sums, add && !group->runs,
-                   s->meanwhile);
+                   s->ahead);
     if (group->runs)
         add_to_runs(group, s->d_gathered, sums);
 }
@@ -141,10 +141,10 @@ static void head_backward(const void *context, int index, int thread) {
     const Head head = head_of(op, op->in[0]->data, op->out[0]->data, index);
     const Head grad = head_of(op, op->in[0]->grad, op->out[0]->grad, index);
     keys_load(op, head, index, &s.all);
-    meanwhile_clear(s.meanwhile);
+    ahead_clear(s.ahead);
     if (index + 1 < plan->heads) {
-        look_at_head(s.meanwhile, head_of(op, op->in[0]->data, op->out[0]->data, index + 1));
-        look_at_head(s.meanwhile, head_of(op, op->in[0]->grad, op->out[0]->grad, index + 1));
+        look_at_head(s.ahead, head_of(op, op->in[0]->data, op->out[0]->data, index + 1));
+        look_at_head(s.ahead, head_of(op, op->in[0]->grad, op->out[0]->grad, index + 1));
     }
     if (plan->groups.gathers) {
         clear_rows(s.d_keys, (Range){0, s.all.count});

@@ -6,7 +6,8 @@
 #include "backend/cpu/kernels/matrix.h"
 
 #ifdef MATRIX_UNIT
-enum { BLOCK_ROWS = 16 * STRIP_ROWS, BLOCK_COLUMNS = 12 * PANEL, BLOCK_STEPS = 800 };
+/* Narrow blocks make more tasks, which evens out cores that other programs slow down. */
+enum { BLOCK_ROWS = 16 * STRIP_ROWS, BLOCK_COLUMNS = 4 * PANEL, BLOCK_STEPS = 400 };
 enum { LINES_PER_STEP = 8, ROWS_PER_STEP = 8 }; /* that are prefetched, and finished, meanwhile */
 #else
 enum { BLOCK_ROWS = 132 * STRIP_ROWS, BLOCK_COLUMNS = 12 * LANES, BLOCK_STEPS = 400 };

@@ -17,11 +17,11 @@ Head head_of(const Op *op, void *qkv, void *out, int index) {
     };
 }
 
-void look_at_head(Meanwhile *meanwhile, Head head) {
-    look_ahead(meanwhile, head.k);
-    look_ahead(meanwhile, head.v);
-    look_ahead(meanwhile, matrix_rows(head.q, (Range){0, head.out.rows}));
-    look_ahead(meanwhile, head.out);
+void look_at_head(Ahead *ahead, Head head) {
+    look_ahead(ahead, head.k);
+    look_ahead(ahead, head.v);
+    look_ahead(ahead, matrix_rows(head.q, (Range){0, head.out.rows}));
+    look_ahead(ahead, head.out);
 }
 
 /* Runs are copied in whole vectors, so rows have a line to spare. */

@@ -99,19 +99,17 @@ STRIP_OF(multiply_f32, TYPE_F32)
 STRIP_OF(multiply_bf16, TYPE_BF16)
 STRIP_OF(multiply_bytes, TYPE_U8)
 
-void multiply_block(Matrix a, Panels b, Matrix sums, bool add, Meanwhile *meanwhile) {
+void multiply_block(Matrix a, Panels b, Matrix sums, bool add, Ahead *ahead) {
 #ifdef MATRIX_UNIT
     if (a.type != TYPE_F32) {
-        multiply_on_unit(a, b, sums, add, meanwhile);
+        multiply_on_unit(a, b, sums, add, ahead);
         return;
     }
 #endif
     Strip strip = {
         .sums_stride = sums.stride, .steps = (size_t)words_for(a.type, a.columns), .add = add};
-    if (meanwhile) {
-        strip.next_line = meanwhile->lines + meanwhile->next_line;
-        strip.end_line = meanwhile->lines + meanwhile->line_count;
-    }
+    strip.next_line = ahead->lines + ahead->next_line;
+    strip.end_line = ahead->lines + ahead->line_count;
     for (int row = 0; row < a.rows; row += TILE_ROWS) {
         for (int r = 0; r < TILE_ROWS; r++)
             strip.rows[r] = matrix_at(a, MIN(row + r, a.rows - 1), 0);
@@ -122,6 +120,5 @@ void multiply_block(Matrix a, Panels b, Matrix sums, bool add, Meanwhile *meanwh
         else
             multiply_bytes(&strip, b, matrix_at(sums, row, 0), sums.columns);
     }
-    if (meanwhile)
-        meanwhile->next_line = (size_t)(strip.next_line - meanwhile->lines);
+    ahead->next_line = (size_t)(strip.next_line - ahead->lines);
 }

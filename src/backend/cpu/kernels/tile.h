@@ -2,50 +2,48 @@
 #ifndef PITH_BACKEND_CPU_TILE_H
 #define PITH_BACKEND_CPU_TILE_H
 
-#include "backend/cpu/kernels/finish.h"
+#include "backend/cpu/kernels/matrix.h"
 
 #define multiply_block ISA_NAME(multiply_block)
 #define multiply_on_unit ISA_NAME(multiply_on_unit)
 
 enum { MOST_LINES_AHEAD = 3072, LINES_AT_ONCE = sizeof(Vec) / sizeof(uintptr_t) };
 
-/* What a product does between its steps, so that it costs next to nothing: it asks for cache lines
- * that will soon be needed, and while the matrix unit works it finishes the sums before these. */
+/* Cache lines that will soon be needed. A product asks for a few between its steps, which hides the
+ * wait for memory behind its arithmetic. */
 typedef struct {
     size_t next_line, line_count;
-    Unfinished unfinished;
     const char *lines[MOST_LINES_AHEAD + LINES_AT_ONCE];
-} Meanwhile;
+} Ahead;
 
-INLINE void meanwhile_clear(Meanwhile *meanwhile) {
-    meanwhile->next_line = meanwhile->line_count = 0;
-    meanwhile->unfinished.rows = (Range){0};
+INLINE void ahead_clear(Ahead *ahead) {
+    ahead->next_line = ahead->line_count = 0;
 }
 
 /* Lists whole vectors of addresses, and then counts only those that are wanted. */
-INLINE void look_ahead(Meanwhile *meanwhile, Matrix matrix) {
+INLINE void look_ahead(Ahead *ahead, Matrix matrix) {
     typedef uintptr_t Lines __attribute__((vector_size(sizeof(Vec))));
     static const uintptr_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
     const size_t size = element_bytes(matrix.type);
     const size_t each = CEIL_DIV((size_t)matrix.columns * size, LINE);
-    size_t count = meanwhile->line_count;
+    size_t count = ahead->line_count;
     Lines first = (uintptr_t)matrix.data + (Lines)vec_load(numbers) * LINE;
     for (int row = 0; row < matrix.rows; row++, first += matrix.stride * size) {
         const size_t end = MIN(count + each, MOST_LINES_AHEAD);
         Lines lines = first;
         for (size_t i = count; i < end; i += LINES_AT_ONCE, lines += LINES_AT_ONCE * LINE)
-            vec_store((void *)&meanwhile->lines[i], (Vec)lines);
+            vec_store((void *)&ahead->lines[i], (Vec)lines);
         count = end;
     }
-    meanwhile->line_count = count;
+    ahead->line_count = count;
 }
 
 /* sums = A B, or sums += A B, in fp32 or, for bytes, in int32. Whole tiles are read and written, so
- * `a` has finite padding (see matrix_pad) and `sums` is carved. `meanwhile` may be NULL. */
-void multiply_block(Matrix a, Panels b, Matrix sums, bool add, Meanwhile *meanwhile);
+ * `a` has finite padding (see matrix_pad) and `sums` is carved. */
+void multiply_block(Matrix a, Panels b, Matrix sums, bool add, Ahead *ahead);
 
 /* Its part for the matrix unit. A task that multiplies is between unit_begin and unit_end. */
-void multiply_on_unit(Matrix a, Panels b, Matrix sums, bool add, Meanwhile *meanwhile);
+void multiply_on_unit(Matrix a, Panels b, Matrix sums, bool add, Ahead *ahead);
 
 INLINE Vec vec_dot(ElementType type, Vec a, Vec b, Vec sum) {
     return type == TYPE_F32    ? vec_accumulate(a, b, sum)

@@ -1,0 +1,54 @@
+/* One block of a large product, on one thread. */
+#ifndef PITH_BACKEND_CPU_BLOCK_H
+#define PITH_BACKEND_CPU_BLOCK_H
+
+#include "backend/cpu/kernels/finish.h"
+#include "backend/cpu/kernels/tile.h"
+
+#define walk_strips ISA_NAME(walk_strips)
+#define walk_on_unit ISA_NAME(walk_on_unit)
+
+typedef struct {
+    Range rows, columns, depth;
+} Block;
+
+typedef struct {
+    const Product *product;
+    Block block, next; /* the one after it is prefetched, and may be empty */
+    bool first, last;  /* of the depth; unless it is both, the whole block's sums are kept */
+    Matrix sums;
+    Matrix edge; /* room for a strip of A */
+    Ahead *ahead;
+} Walk;
+
+/* Multiplies and, if the block is the last of its depth, finishes. */
+void walk_strips(const Walk *walk);
+
+/* The same on the matrix unit, for a depth of whole tiles. */
+void walk_on_unit(const Walk *walk);
+
+INLINE Panels panels_of(const Product *product, Block block) {
+    return panels_from(product->b, words_for(product->a.type, block.depth.begin),
+                       block.columns.begin);
+}
+
+INLINE Range strip_of(Block block, int strip) {
+    const int begin = block.rows.begin + strip * STRIP_ROWS;
+    return (Range){begin, MIN(begin + STRIP_ROWS, block.rows.end)};
+}
+
+/* A strip of A in place or, if it is not whole tiles, padded. */
+INLINE Matrix whole_tiles(const Walk *walk, Range rows) {
+    const Matrix a = matrix_part(walk->product->a, rows, walk->block.depth);
+    if (a.rows % tile_rows(a.type) == 0 && a.columns % tile_depth(a.type) == 0)
+        return a;
+    matrix_pad(a, walk->edge);
+    return matrix_part(walk->edge, (Range){0, a.rows}, (Range){0, a.columns});
+}
+
+/* Whether the slope is another array than the output. */
+INLINE bool has_own_slope(const Product *product) {
+    return product->slope.data && product->slope.data != product->out.data;
+}
+
+#endif
