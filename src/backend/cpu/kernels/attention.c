@@ -83,6 +83,7 @@ static void run_task(const void *context, int task, int thread) {
     const Op *op = plan->op;
     Carver carver = carver_of(plan, thread);
     const Scratch s = lay_out(op, &carver);
+    assert(s.ahead); /* or lay_out only measured */
     const int count = plan->groups.count;
     const Range own = share_of(plan->heads * count, 1, task, plan->tasks);
     unit_begin();

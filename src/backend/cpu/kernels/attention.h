@@ -39,7 +39,6 @@ INLINE Plan plan_carve(const Cpu *cpu, const Op *op, int images, size_t scratch_
 }
 
 INLINE Carver carver_of(const Plan *plan, int thread) {
-    assert(plan->scratch); /* or it would only measure */
     return (Carver){plan->scratch, (size_t)thread * plan->scratch_per_thread};
 }
 

@@ -20,6 +20,8 @@ typedef struct {
 static Scratch lay_out(const Op *op, Carver *carver) {
     const ElementType type = op->in[0]->type;
     Scratch s = {.all = keys_carve(carver, op, true)};
+    if (op->mask.bits)
+        s.spare = keys_carve(carver, op, true);
     const int tokens = s.all.count, width = s.all.k.columns;
     s.panel = carve_panels(carver, type, width, PANEL);
     s.logits = carve_products(carver, tokens);
@@ -31,10 +33,8 @@ static Scratch lay_out(const Op *op, Carver *carver) {
     s.group_rows = carve_panels(carver, type, BACKWARD_QUERIES, width);
     s.d_keys = carve_matrix(carver, TYPE_F32, tokens, width);
     s.d_values = carve_matrix(carver, TYPE_F32, tokens, width);
-    if (op->mask.bits) {
-        s.spare = keys_carve(carver, op, true);
+    if (op->mask.bits)
         s.d_gathered = carve_matrix(carver, TYPE_F32, tokens, width);
-    }
     s.ahead = carve(carver, sizeof *s.ahead);
     return s;
 }
@@ -138,6 +138,7 @@ static void head_backward(const void *context, int index, int thread) {
     const Op *op = plan->op;
     Carver carver = carver_of(plan, thread);
     const Scratch s = lay_out(op, &carver);
+    assert(s.ahead); /* or lay_out only measured */
     const Head head = head_of(op, op->in[0]->data, op->out[0]->data, index);
     const Head grad = head_of(op, op->in[0]->grad, op->out[0]->grad, index);
     keys_load(op, head, index, &s.all);
