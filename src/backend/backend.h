@@ -41,7 +41,6 @@ struct Backend {
     ElementType activations; /* TYPE_F32 or TYPE_BF16 */
     bool quantises;          /* it was opened for int8 */
     bool shares_host_memory; /* its memory is the host's, so weights need no second copy */
-    bool fuses_neighbours;   /* `run` may do two passes in a row at once, so they share no memory */
     size_t workspace_budget; /* bytes of activations, which decide how many images run at once */
     int most_images;         /* beyond this many at once, nothing is gained */
 

@@ -7,7 +7,6 @@
 
 static void add_claim(Program *program, void **address, size_t bytes, int first, int last) {
     *address = NULL;
-    last += program->backend->fuses_neighbours;
     if (bytes > 0)
         program->claims[program->claim_count++] =
             (Claim){address, ROUND_UP(bytes, DEVICE_ALIGNMENT), 0, first, last};

@@ -2,8 +2,8 @@
  *
  *   dq = ds k / sqrt(d)      dk = ds' q / sqrt(d)      dv = p' d_out
  *
- * The owners of queries and the owners of keys each compute p for themselves. That costs two more
- * products than sharing it would, but needs no atomics. */
+ * The owners of keys find dk and dv, and the owners of queries dq, so no sum needs atomics. Where a
+ * block cannot keep ds for a whole head, each computes it for themselves. */
 #ifndef PITH_BACKEND_CUDA_ATTENTION_BACKWARD_CUH
 #define PITH_BACKEND_CUDA_ATTENTION_BACKWARD_CUH
 
@@ -154,12 +154,14 @@ struct KeyGrads {
     float biases[2];
     float dk[32] = {}, dv[32] = {};
 
-    __device__ void visit(const Share &s, QueryTiles queries, int count) {
-        in_steps<32>(count, [&](auto n, int at) { step<n.value>(s, queries, at); });
+    /* `keep(query, ds)` gets each step's ds as an operand. */
+    template <typename Keep>
+    __device__ void visit(const Share &s, QueryTiles queries, int count, Keep keep) {
+        in_steps<32>(count, [&](auto n, int at) { step<n.value>(s, queries, at, keep); });
     }
 
-    template <int N>
-    __device__ void step(const Share &s, QueryTiles queries, int at) {
+    template <int N, typename Keep>
+    __device__ void step(const Share &s, QueryTiles queries, int at, Keep keep) {
         const uint32_t q = queries.q + at * ROW_BYTES, d_out = queries.d_out + at * ROW_BYTES;
         float p[N / 2], dp[N / 2];
         start_products();
@@ -182,6 +184,7 @@ struct KeyGrads {
         uint32_t weights[N / 4], ds[N / 4];
         pack_operand(weights, p);
         pack_operand(ds, dp);
+        keep(at, ds);
         start_products(dv, dk, weights, ds);
         mix<N>(dv, weights, d_out);
         mix<N>(dk, ds, q);
@@ -208,14 +211,16 @@ __device__ void store_grad(const Share &s, int which, float (&grad)[32], bool su
                 sum_columns(grad + 16 * half);
 }
 
-/* The warps' column sums, in shared memory. */
+/* The column sums of a block's first warps, in shared memory. */
 template <int Warps>
 struct ColumnSums {
     float of_warps[Warps][3 * TILE_WIDTH];
 
+    __device__ static int warps() { return min(Warps, int(blockDim.x / WARP)); }
+
     /* A barrier must follow. */
     __device__ void clear() {
-        for (int i = threadIdx.x; i < Warps * 3 * TILE_WIDTH; i += blockDim.x)
+        for (int i = threadIdx.x; i < warps() * 3 * TILE_WIDTH; i += blockDim.x)
             of_warps[i / (3 * TILE_WIDTH)][i % (3 * TILE_WIDTH)] = 0;
     }
 
@@ -226,8 +231,8 @@ struct ColumnSums {
         for (int i = first * TILE_WIDTH + threadIdx.x; i < (last + 1) * TILE_WIDTH;
              i += blockDim.x) {
             float total = 0;
-            for (const auto &sums : of_warps)
-                total += sums[i];
+            for (int warp = 0; warp < warps(); warp++)
+                total += of_warps[warp][i];
             row[i / TILE_WIDTH * a.width + head % a.heads * TILE_WIDTH + i % TILE_WIDTH] = total;
         }
     }

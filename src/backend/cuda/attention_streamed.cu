@@ -174,7 +174,7 @@ __global__ void __launch_bounds__(GROUP_THREADS, 3)
             const QueryTiles queries = {stage_tile(first, 0), stage_tile(first, 1),
                                         address_of(notes().rows[stage]),
                                         address_of(notes().words[stage][warp_index() / 2])};
-            own.visit(s, queries, count);
+            own.visit(s, queries, count, [](int, const auto &) {});
         });
     store_grad<form>(s, K, own.dk, partials, own_column_sums());
     store_grad<form>(s, V, own.dv, partials, own_column_sums());

@@ -7,8 +7,9 @@ namespace {
 
 constexpr int THREADS = 256, WARPS = THREADS / WARP;
 
-/* With a thread for each member and heads of this width, directions stay in registers. */
-constexpr int USUAL_WIDTH = 64;
+/* With a thread for each member and heads of this width, its direction stays in registers, and a
+ * seed's comes from shared memory. The rows there are padded, to lie in different banks. */
+constexpr int USUAL_PARTS = 64 / 4, PADDED_PARTS = USUAL_PARTS + 1;
 
 /* A member of the periphery, and the nearest seed so far. */
 struct Nearest {
@@ -100,13 +101,24 @@ __device__ float cosine(const float4 *a, const float4 *b, int parts) {
     return sum4(sums);
 }
 
+__device__ const float4 *stage_directions(const Deal &d) {
+    extern __shared__ float4 staged[];
+#pragma unroll 8
+    for (int i = threadIdx.x; i < d.members * USUAL_PARTS; i += THREADS)
+        staged[i / USUAL_PARTS * PADDED_PARTS + i % USUAL_PARTS] = load4(d.directions + 4 * i);
+    __syncthreads();
+    return staged;
+}
+
 template <bool Usual>
 __device__ void choose_seeds(const Deal &d) {
-    const int parts = (Usual ? USUAL_WIDTH : d.width) / 4;
+    const int parts = Usual ? USUAL_PARTS : d.width / 4;
+    const float4 *directions =
+        Usual ? stage_directions(d) : reinterpret_cast<const float4 *>(d.directions);
     const auto direction = [&](int member) {
-        return reinterpret_cast<const float4 *>(d.directions) + member * parts;
+        return directions + member * (Usual ? PADDED_PARTS : parts);
     };
-    float4 own[USUAL_WIDTH / 4];
+    float4 own[USUAL_PARTS];
     if constexpr (Usual)
 #pragma unroll
         for (int i = 0; i < parts; i++)
@@ -202,6 +214,9 @@ void deal_forward(Backend *backend, const Op *op, int images) {
         launch(device, find_directions<T>, grid_for(member_count(op, images) * WARP), d,
                data_of<T>(qkv), images);
     });
-    const bool is_usual = d.members <= THREADS && d.width == USUAL_WIDTH;
-    launch(device, is_usual ? deal<true> : deal<false>, {unsigned(images), THREADS}, d);
+    if (d.members <= THREADS && d.width == 4 * USUAL_PARTS)
+        launch(device, deal<true>,
+               {unsigned(images), THREADS, d.members * PADDED_PARTS * sizeof(float4)}, d);
+    else
+        launch(device, deal<false>, {unsigned(images), THREADS}, d);
 }

@@ -4,7 +4,7 @@
 
 namespace {
 
-constexpr int PART = 4 * WARP;
+constexpr int PART = 4 * WARP, PARTS = 3;
 
 struct Fold {
     int images, tokens, node_count, width;
@@ -12,44 +12,42 @@ struct Fold {
     const float *shares;
 };
 
-/* Adds the rows whose bits are set, in order, with several loads in flight. */
+/* Adds the rows whose bits are set, in order. `columns` are left from this lane's first. */
 template <typename T>
-__device__ float4 add_rows(float4 sum, unsigned bits, const T *rows, const float *shares,
-                           int width) {
-    constexpr int TOGETHER = 4;
-    while (bits) {
-        float4 terms[TOGETHER];
+__device__ void add_rows(float4 (&sums)[PARTS], unsigned bits, const T *rows, const float *shares,
+                         int width, int columns) {
+    for (; bits; bits &= bits - 1) {
+        const int row = __ffs(bits) - 1;
+        float4 terms[PARTS];
 #pragma unroll
-        for (float4 &term : terms) {
-            const int row = __ffs(bits) - 1;
-            term = bits ? all4(shares[row]) * load4(rows + row * width) : all4(0);
-            bits &= bits - 1;
-        }
+        for (int i = 0; i < PARTS; i++)
+            terms[i] = i * PART < columns ? load4(rows + row * width + i * PART) : all4(0);
 #pragma unroll
-        for (const float4 &term : terms)
-            sum = sum + term;
+        for (int i = 0; i < PARTS; i++)
+            sums[i] = sums[i] + all4(shares[row]) * terms[i];
     }
-    return sum;
 }
 
-/* A warp for each node, and blockIdx.y for each part of its columns. */
+/* A warp for each node, and blockIdx.y for as many of its columns as a warp holds. */
 template <typename T>
 __global__ void fold(const Fold f, const T *in, T *out) {
     await_inputs();
     const unsigned row = thread_in_grid() / WARP, image = row / f.node_count;
     if (image >= f.images)
         return;
-    const int node = row % f.node_count, column = blockIdx.y * PART + 4 * lane_index();
-    float4 sum = all4(0);
+    const int node = row % f.node_count, column = blockIdx.y * PARTS * PART + 4 * lane_index();
+    float4 sums[PARTS] = {};
     for (int first = 0; first < f.tokens; first += WARP) {
         const size_t token = size_t{image} * f.tokens + first;
         const unsigned bits = __ballot_sync(ALL_LANES, first + lane_index() < f.tokens &&
                                                            f.nodes[token + lane_index()] == node);
-        if (column < f.width)
-            sum = add_rows(sum, bits, in + token * f.width + column, f.shares + token, f.width);
+        add_rows(sums, bits, in + token * f.width + column, f.shares + token, f.width,
+                 f.width - column);
     }
-    if (column < f.width)
-        store4(out + size_t{row} * f.width + column, sum);
+#pragma unroll
+    for (int i = 0; i < PARTS; i++)
+        if (column + i * PART < f.width)
+            store4(out + size_t{row} * f.width + column + i * PART, sums[i]);
 }
 
 /* A warp for each token. */
@@ -128,7 +126,7 @@ void launch_pool(Backend *backend, const Op *op, int images, bool backward) {
 void fold_forward(Backend *backend, const Op *op, int images) {
     const Tensor *in = op->in[FOLD_IN_ROWS], *out = op->out[0];
     Grid grid = grid_for(size_t(row_count(out, images)) * WARP);
-    grid.blocks.y = CEIL_DIV(in->width, PART);
+    grid.blocks.y = CEIL_DIV(in->width, PARTS * PART);
     with_type(in->type, [&](auto zero) {
         using T = decltype(zero);
         launch(device_of(backend), fold<T>, grid, fold_of(op, images), data_of<T>(in),

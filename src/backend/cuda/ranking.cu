@@ -4,7 +4,8 @@
 
 namespace {
 
-constexpr int THREADS = 256;
+constexpr int THREADS = 256, WIDEST_HEAD = 128;
+constexpr int KEY_LANES = 8; /* that share a key, so that their loads are neighbours */
 
 /* A block for each head of each image; it leaves that head's probabilities in `of_heads`. */
 template <typename T>
@@ -15,13 +16,19 @@ __global__ void class_softmax(const T *qkv, const float *key_bias, int tokens, i
     const T *q =
         qkv + size_t{blockIdx.x} / heads * tokens * 3 * width + blockIdx.x % heads * head_width;
     float *p = of_heads + size_t{blockIdx.x} * tokens;
-    for (int key = threadIdx.x; key < tokens; key += THREADS) {
+    const float *bias = key_bias ? key_bias + size_t{blockIdx.x} / heads * tokens : nullptr;
+#pragma unroll 4
+    for (int first = 0; first < tokens; first += THREADS / KEY_LANES) {
+        const int key = min(first + int(threadIdx.x) / KEY_LANES, tokens - 1);
         const T *k = q + (size_t(key) * 3 + 1) * width;
         float dot = 0;
-        for (int i = 0; i < head_width; i += 4)
-            dot += sum4(load4(q + i) * load4(k + i));
-        const float bias = key_bias ? key_bias[size_t{blockIdx.x} / heads * tokens + key] : 0;
-        p[key] = dot / sqrtf(head_width) + bias;
+#pragma unroll
+        for (int part = 0; part < WIDEST_HEAD / KEY_LANES / 4; part++)
+            if (const int i = 4 * (part * KEY_LANES + lane_index() % KEY_LANES); i < head_width)
+                dot += sum4(load4(q + i) * load4(k + i));
+        dot = lanes_sum<KEY_LANES>(dot);
+        if (lane_index() % KEY_LANES == 0)
+            p[key] = dot * rsqrtf(head_width) + (bias ? bias[key] : 0);
     }
     __syncthreads();
     const Softmax softmax = warp_softmax(p, tokens);
@@ -51,6 +58,7 @@ __global__ void place_patches(const float *scores, size_t count, int patches, in
     const int patch = i % patches;
     const float own = fmaxf(scores[i], -INFINITY);
     int place = 0;
+#pragma unroll 16
     for (int other = 0; other < patches; other++) {
         const float score = fmaxf(scores[image * patches + other], -INFINITY);
         place += score > own || (score == own && other < patch);

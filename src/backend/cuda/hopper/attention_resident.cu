@@ -2,6 +2,7 @@
  * tokens of a head and goes from head to head, fetching the next while it works on one. */
 #include "backend/cuda/attention_backward.cuh"
 #include "backend/cuda/attention_forward.cuh"
+#include "backend/cuda/hopper/engine.cuh"
 #include "backend/cuda/passes.cuh"
 
 namespace {
@@ -10,12 +11,11 @@ namespace {
 constexpr int FEWEST_HEADS = 64;
 constexpr int FEWEST_TOKENS = 17, MOST_TOKENS = 208, MOST_THREADS = 4 * GROUP_THREADS;
 
-/* Of a multiprocessor, and what the driver takes of that for each block. */
-constexpr int SHARED_BYTES = 228 << 10, RESERVED_BYTES = 1 << 10;
+/* The forward pass has two stages of q, k and v. The backward pass has one, then d_out, then ds' in
+ * a matrix for each tile of queries. */
+constexpr int STAGE_MATRICES = 3, D_OUT = 3, LOGIT_GRADS = 4;
 
-constexpr int D_OUT = 3, FORWARD_MATRICES = 3, BACKWARD_MATRICES = 4;
-
-/* The forward pass has the biases only. */
+/* The forward pass has the biases only, and the backward one as many sums as it has warps. */
 struct Notes {
     float biases[2][MOST_TOKENS];
     QueryRow rows[MOST_TOKENS];
@@ -23,12 +23,11 @@ struct Notes {
     ColumnSums<MOST_TOKENS / WARP_ROWS> column_sums;
 };
 
-/* Shared memory holds one or two stages of matrices, then the notes. Owned rows past the end of a
- * matrix read what follows it. */
+/* Shared memory holds matrices, then the notes. Owned rows past the end of one read what follows.
+ */
 struct Layout {
     int heads; /* of all images */
     int matrix_bytes, notes_offset;
-    int second_stage; /* its offset; 0 if several short heads have a better use for the room */
 
     __device__ uint32_t notes_start() const { return shared_start() + notes_offset; }
     __device__ Notes &notes() const { return shared_at<Notes>(notes_start()); }
@@ -38,58 +37,29 @@ struct Layout {
         return heads - 1 - int(blockIdx.x + round * gridDim.x);
     }
 
-    __device__ uint32_t matrix(int round, int which) const {
-        return shared_start() + round % 2 * second_stage + which * matrix_bytes;
+    __device__ uint32_t matrix(int which, int stage = 0) const {
+        return shared_start() + (stage * STAGE_MATRICES + which) * matrix_bytes;
     }
 
-    __device__ KeyTiles keys(int round) const {
-        return {matrix(round, K), matrix(round, V),
-                notes_start() + round % 2 * int(sizeof Notes::biases[0]), 0};
+    __device__ KeyTiles keys(int stage = 0) const {
+        return {matrix(K, stage), matrix(V, stage),
+                notes_start() + stage * int(sizeof Notes::biases[0]), 0};
     }
 };
 
-template <Form form, int Matrices>
+/* Starts to copy that round's head, if there is one. */
+template <Form form, bool Backward>
 __device__ void copy_head(const Attention<bf16> &a, const Layout &layout, int round) {
+    if (layout.head_in(round) < 0)
+        return;
     const Share s(a, layout.head_in(round), 0);
-    copy_rows(layout.matrix(round, Q), s.qkv, 3 * s.width, s.queries);
-    copy_rows(layout.matrix(round, K), s.qkv + s.width, 3 * s.width, s.tokens);
-    copy_rows(layout.matrix(round, V), s.qkv + 2 * s.width, 3 * s.width, s.tokens);
-    if constexpr (Matrices > D_OUT)
-        copy_rows(layout.matrix(round, D_OUT), s.out_grad, s.width, s.queries);
-    copy_biases<form>(s, layout.keys(round).biases, 0, s.tokens);
-}
-
-__device__ void prefetch_rows(const bf16 *rows, int stride, int count) {
-    if (threadIdx.x < count)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(rows + threadIdx.x * stride));
-}
-
-/* Starts this round's copy, unless the round before it did. */
-template <Form form, int Matrices>
-__device__ void fetch_own(const Attention<bf16> &a, const Layout &layout, int round) {
-    if (round > 0 && layout.second_stage)
-        return;
-    __syncthreads();
-    copy_head<form, Matrices>(a, layout, round);
-}
-
-/* What has no room in shared memory waits in the L2 cache. */
-template <Form form, int Matrices>
-__device__ void fetch_next(const Attention<bf16> &a, const Layout &layout, int round) {
-    if (layout.head_in(round + 1) < 0)
-        return;
-    const Share s(a, layout.head_in(round + 1), 0);
-    if constexpr (Matrices > D_OUT) {
-        prefetch_rows(s.out, s.width, s.queries);
-        prefetch_rows(reinterpret_cast<bf16 *>(s.log_totals), TILE_WIDTH, s.padded_queries / 32);
-    }
-    if (layout.second_stage)
-        return copy_head<form, Matrices>(a, layout, round + 1);
-#pragma unroll
-    for (int which = Q; which <= V; which++)
-        prefetch_rows(s.qkv + which * s.width, 3 * s.width, which == Q ? s.queries : s.tokens);
-    if constexpr (Matrices > D_OUT)
-        prefetch_rows(s.out_grad, s.width, s.queries);
+    const int stage = Backward ? 0 : round % 2;
+    copy_rows(layout.matrix(Q, stage), s.qkv, 3 * s.width, s.queries);
+    copy_rows(layout.matrix(K, stage), s.qkv + s.width, 3 * s.width, s.tokens);
+    copy_rows(layout.matrix(V, stage), s.qkv + 2 * s.width, 3 * s.width, s.tokens);
+    if constexpr (Backward)
+        copy_rows(layout.matrix(D_OUT), s.out_grad, s.width, s.queries);
+    copy_biases<form>(s, layout.keys(stage).biases, 0, s.tokens);
 }
 
 __device__ int first_of_group() {
@@ -100,56 +70,105 @@ template <Form form>
 __global__ void __launch_bounds__(MOST_THREADS, 1)
     attend(const Attention<bf16> a, const Layout layout) {
     await_inputs();
+    copy_head<form, false>(a, layout, 0);
     for (int round = 0; layout.head_in(round) >= 0; round++) {
-        fetch_own<form, FORWARD_MATRICES>(a, layout, round);
         await_tiles();
-        fetch_next<form, FORWARD_MATRICES>(a, layout, round);
+        copy_head<form, false>(a, layout, round + 1);
         if (first_of_group() >= a.queries)
             continue;
         const Share s(a, layout.head_in(round), 0);
-        Attending<form> own(layout.matrix(round, Q));
-        visit_keys(s, own, layout.keys(round), s.tokens);
+        Attending<form> own(layout.matrix(Q, round % 2));
+        visit_keys(s, own, layout.keys(round % 2), s.tokens);
         own.store(s);
     }
 }
 
-/* Takes an owner of queries over all keys. */
-template <typename Owner>
-__device__ void visit_head(const Share &s, const Layout &layout, int round, const RowFinder &found,
-                           Owner &owner) {
-    if (first_of_group() >= s.queries)
-        return;
-    owner.load(layout.matrix(round, Q), layout.matrix(round, D_OUT), found);
-    visit_keys(s, owner, layout.keys(round), s.tokens);
+__device__ void prefetch_rows(const void *rows, int stride_bytes, int count) {
+    if (threadIdx.x < count)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const char *>(rows) +
+                                                      threadIdx.x * stride_bytes));
 }
 
-__device__ void note_rows(const Share &s, const Layout &layout, const RowFinder &found) {
-    if (first_column() == 0 && s.own(0) < MOST_TOKENS)
-        for (int r = 0; r < 2; r++)
-            layout.notes().rows[s.own(r)] = found.rows[r];
+/* The backward pass has no room for the next head, which waits in the L2 cache. */
+__device__ void prefetch_head(const Share &s) {
+    const int row_bytes = s.width * sizeof(bf16);
+#pragma unroll
+    for (int which = Q; which <= V; which++)
+        prefetch_rows(s.qkv + which * s.width, 3 * row_bytes, which == Q ? s.queries : s.tokens);
+    prefetch_rows(s.out, row_bytes, s.queries);
+    prefetch_rows(s.out_grad, row_bytes, s.queries);
+    prefetch_rows(s.log_totals, ROW_BYTES, s.padded_queries * sizeof(float) / ROW_BYTES);
+}
+
+/* Waits for the head, and leaves its queries' rows in the notes. */
+template <Form form>
+__device__ void find_rows(const Share &s, const Layout &layout) {
+    RowFinder finder(s);
+    const auto note = [&] {
+        if (first_column() == 0 && s.own(0) < MOST_TOKENS)
+            for (int r = 0; r < 2; r++)
+                layout.notes().rows[s.own(r)] = finder.rows[r];
+    };
+    await_tiles();
+    finder.finish(s, layout.matrix(D_OUT));
+    note();
+    if (!finder.any_is_steep())
+        return;
+    if (first_of_group() < s.queries) {
+        RowSums<form> sums;
+        sums.load(layout.matrix(Q), layout.matrix(D_OUT), finder);
+        visit_keys(s, sums, layout.keys(), s.tokens);
+        sums.correct(finder);
+        note();
+    }
+    __syncthreads();
+}
+
+/* A padding key's may be infinite, and its zeros in k would not cancel that. */
+template <int Count>
+__device__ void keep_logit_grads(const Share &s, const Layout &layout, int query,
+                                 uint32_t (&ds)[Count]) {
+    const int first_key = uniform_warp() * WARP_ROWS;
+    if (first_key >= s.tokens)
+        return;
+    uint32_t kept[Count];
+#pragma unroll
+    for (int i = 0; i < Count; i++)
+        kept[i] = s.own(i % 2) < s.tokens ? ds[i] : 0;
+    const uint32_t rows =
+        layout.matrix(LOGIT_GRADS + unsigned(query) / TILE_WIDTH) + first_key * ROW_BYTES;
+#pragma unroll
+    for (int step = 0; step < Count / 4; step++)
+        store_matrices(kept + 4 * step, rows, unsigned(query) % TILE_WIDTH / 8 + 2 * step);
 }
 
 template <Form form>
-__device__ void head_backward(const Share &s, const Layout &layout, int round,
-                              const RowFinder &found, bool wants_sums) {
-    const bool sums = wants_sums && uniform_warp() * WARP_ROWS < MOST_TOKENS;
-    float *column_sums = layout.notes().column_sums.of_warps[warp_index()];
-    QueryGrads<form> queries;
-    visit_head(s, layout, round, found, queries);
-    store_grad<form>(s, Q, queries.dq, sums, column_sums);
-
-    const KeyTiles tiles = layout.keys(round);
+__device__ void find_key_grads(const Share &s, const Layout &layout, KeyGrads<form> &own) {
+    const KeyTiles tiles = layout.keys();
     const uint32_t offset = first_of_group() * ROW_BYTES, notes = layout.notes_start();
     const uint32_t words = offsetof(Notes, words) + warp_index() / 2 * sizeof Notes::words[0];
-    KeyGrads<form> keys = {tiles.keys + offset, tiles.values + offset};
+    own.keys = tiles.keys + offset, own.values = tiles.values + offset;
     for (int r = 0; r < 2 && s.is_biased<form>(); r++)
-        keys.biases[r] = shared_at<float>(tiles.biases + s.own(r) * sizeof(float));
-    keys.visit(s,
-               {layout.matrix(round, Q), layout.matrix(round, D_OUT),
-                notes + uint32_t{offsetof(Notes, rows)}, notes + words},
-               s.queries);
-    store_grad<form>(s, K, keys.dk, sums, column_sums);
-    store_grad<form>(s, V, keys.dv, sums, column_sums);
+        own.biases[r] = shared_at<float>(tiles.biases + s.own(r) * sizeof(float));
+    const QueryTiles queries = {layout.matrix(Q), layout.matrix(D_OUT),
+                                notes + uint32_t{offsetof(Notes, rows)}, notes + words};
+    own.visit(s, queries, s.queries,
+              [&](int query, auto &ds) { keep_logit_grads(s, layout, query, ds); });
+}
+
+__device__ void find_query_grads(const Share &s, const Layout &layout, float (&dq)[32]) {
+    if (first_of_group() >= s.queries)
+        return;
+    const uint32_t ds = layout.matrix(LOGIT_GRADS + first_of_group() / TILE_WIDTH);
+    pin(dq);
+#pragma unroll 1
+    for (int step = 0; step * EDGE < s.tokens; step++) {
+        start_products();
+        columns_step(dq, ds, layout.matrix(K), step);
+        ON_HOPPER("wgmma.commit_group.sync.aligned;");
+    }
+    ON_HOPPER("wgmma.wait_group.sync.aligned 0;");
+    pin(dq);
 }
 
 template <Form form>
@@ -158,25 +177,28 @@ __global__ void __launch_bounds__(MOST_THREADS, 1)
     Notes &notes = layout.notes();
     notes.column_sums.clear();
     await_inputs();
+    copy_head<form, true>(a, layout, 0);
     for (int i = threadIdx.x; IS_MASKED<form> && i < a.tokens * a.words; i += blockDim.x)
         notes.words[i % a.words][i / a.words] = a.mask.bits[i];
 
     for (int round = 0; layout.head_in(round) >= 0; round++) {
-        fetch_own<form, BACKWARD_MATRICES>(a, layout, round);
         const Share s(a, layout.head_in(round), 0);
-        RowFinder finder(s);
-        await_tiles();
-        finder.finish(s, layout.matrix(round, D_OUT));
-        note_rows(s, layout, finder);
-        if (finder.any_is_steep()) {
-            RowSums<form> sums;
-            visit_head(s, layout, round, finder, sums);
-            sums.correct(finder);
-            note_rows(s, layout, finder);
-            __syncthreads();
-        }
-        fetch_next<form, BACKWARD_MATRICES>(a, layout, round);
-        head_backward<form>(s, layout, round, finder, partials);
+        find_rows<form>(s, layout);
+        if (layout.head_in(round + 1) >= 0)
+            prefetch_head({a, layout.head_in(round + 1), 0});
+        KeyGrads<form> keys = {};
+        find_key_grads(s, layout, keys);
+        publish_writes();
+        __syncthreads();
+        float dq[32] = {};
+        find_query_grads(s, layout, dq);
+        __syncthreads();
+        copy_head<form, true>(a, layout, round + 1);
+        const bool sums = partials && uniform_warp() * WARP_ROWS < MOST_TOKENS;
+        float *column_sums = notes.column_sums.of_warps[warp_index()];
+        store_grad<form>(s, Q, dq, sums, column_sums);
+        store_grad<form>(s, K, keys.dk, sums, column_sums);
+        store_grad<form>(s, V, keys.dv, sums, column_sums);
     }
     if (partials)
         notes.column_sums.store(a, layout.head_in(0), Q, V,
@@ -188,17 +210,16 @@ struct Plan {
     Grid grid;
 };
 
-/* The blocks are a multiple of the heads, so that each meets the same one in every image. */
+/* Short heads share a multiprocessor, as far as its registers allow. The blocks are a multiple of
+ * the heads, so that each meets the same one in every image. */
 Plan plan_of(const Device &device, const Attention<bf16> &a, int images, int matrices,
              int notes_bytes) {
     const int threads = CEIL_DIV(a.tokens, TILE_ROWS) * GROUP_THREADS;
-    const int together = MOST_THREADS / threads; /* on a multiprocessor, by their registers */
-    const int matrix_bytes = ROUND_UP(a.tokens, EDGE) * ROW_BYTES, stage = matrices * matrix_bytes;
-    const bool has_second = together * (2 * stage + notes_bytes + RESERVED_BYTES) <= SHARED_BYTES;
-    const int second = has_second ? stage : 0;
-    const int blocks = MIN(images, together * device.multiprocessors / a.heads) * a.heads;
-    return {{images * a.heads, matrix_bytes, stage + second, second},
-            {unsigned(blocks), unsigned(threads), size_t(stage + second + notes_bytes)}};
+    const int matrix_bytes = ROUND_UP(a.tokens, EDGE) * ROW_BYTES;
+    const int room = MOST_THREADS / threads * device.multiprocessors;
+    return {{images * a.heads, matrix_bytes, matrices * matrix_bytes},
+            {unsigned(MIN(images, room / a.heads) * a.heads), unsigned(threads),
+             size_t(matrices * matrix_bytes + notes_bytes)}};
 }
 
 } // namespace
@@ -209,12 +230,16 @@ bool resident_attention_serves(const Device &device, const Attention<bf16> &a, i
 }
 
 void resident_attention_forward(Device &device, Attention<bf16> a, int images) {
-    const Plan plan = plan_of(device, a, images, FORWARD_MATRICES, sizeof Notes::biases);
+    const Plan plan = plan_of(device, a, images, 2 * STAGE_MATRICES, sizeof Notes::biases);
     with_form(a, [&](auto form) { launch(device, attend<form.value>, plan.grid, a, plan.layout); });
 }
 
 void resident_attention_backward(Device &device, Attention<bf16> a, int images, float *bias_grad) {
-    const Plan plan = plan_of(device, a, images, BACKWARD_MATRICES, sizeof(Notes));
+    const int groups = CEIL_DIV(a.tokens, TILE_ROWS);
+    const size_t notes_bytes =
+        offsetof(Notes, column_sums) + groups * sizeof(ColumnSums<GROUP_WARPS>);
+    const Plan plan =
+        plan_of(device, a, images, LOGIT_GRADS + groups, MIN(notes_bytes, sizeof(Notes)));
     float *partials = bias_grad ? static_cast<float *>(device.workspace) : nullptr;
     with_form(a, [&](auto form) {
         launch(device, find_grads<form.value>, plan.grid, a, plan.layout, partials);

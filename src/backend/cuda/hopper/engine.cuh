@@ -87,17 +87,21 @@ __device__ inline void await_stores() {
     __syncwarp();
 }
 
+/* The reverse of load_matrices. */
+__device__ inline void store_matrices(const uint32_t *words, uint32_t tile, int first_chunk) {
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
+                     chunk_address(tile, lane_index() % 16, first_chunk + lane_index() / 16)),
+                 "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3])
+                 : "memory");
+}
+
 /* Stores a warp's 16 rows of 64 values, by way of its own 2 KB of shared memory. */
 __device__ inline void store_box(const uint32_t (&operand)[16], uint32_t by_way_of,
                                  const CUtensorMap &map, int row, int column) {
     await_stores();
 #pragma unroll
     for (int step = 0; step < 4; step++)
-        asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
-                         chunk_address(by_way_of, lane_index() % 16, 2 * step + lane_index() / 16)),
-                     "r"(operand[4 * step]), "r"(operand[4 * step + 1]), "r"(operand[4 * step + 2]),
-                     "r"(operand[4 * step + 3])
-                     : "memory");
+        store_matrices(operand + 4 * step, by_way_of, 2 * step);
     publish_writes();
     __syncwarp();
     if (lane_index() == 0)
@@ -107,11 +111,26 @@ __device__ inline void store_box(const uint32_t (&operand)[16], uint32_t by_way_
                      : "memory");
 }
 
+#define SIXTEEN_SUMS(i) FOUR_SUMS(i), FOUR_SUMS(i + 4), FOUR_SUMS(i + 8), FOUR_SUMS(i + 12)
+
+/* sums[64, 64] += a step of one tile's rows, transposed, times that step of another's. */
+__device__ inline void columns_step(float (&sums)[32], uint32_t left, uint32_t right, int step) {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+    asm volatile("{.reg .pred p; setp.ne.b32 p, 1, 0;"
+                 "wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16"
+                 "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16,"
+                 "%17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31},"
+                 "%32, %33, p, 1, 1, 1, 1;}"
+                 : SIXTEEN_SUMS(0), SIXTEEN_SUMS(16)
+                 : "l"(descriptor<DOWN_COLUMNS>(left, step)),
+                   "l"(descriptor<DOWN_COLUMNS>(right, step)));
+#endif
+}
+
 /* sums[64, 192] (+)= a step of the group's tile times that step of three others. */
 template <Along along>
 __device__ void wide_step(float (&sums)[96], uint32_t own, uint32_t tiles, int step, bool adds) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
-#define SIXTEEN_SUMS(i) FOUR_SUMS(i), FOUR_SUMS(i + 4), FOUR_SUMS(i + 8), FOUR_SUMS(i + 12)
     asm volatile("{.reg .pred p; setp.ne.b32 p, %98, 0;"
                  "wgmma.mma_async.sync.aligned.m64n192k16.f32.bf16.bf16 {"
                  "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16,"
@@ -126,7 +145,6 @@ __device__ void wide_step(float (&sums)[96], uint32_t own, uint32_t tiles, int s
                    SIXTEEN_SUMS(64), SIXTEEN_SUMS(80)
                  : "l"(descriptor<ALONG_ROWS>(own, step)), "l"(descriptor<along>(tiles, step)),
                    "r"(int{adds}), "n"(int{along}));
-#undef SIXTEEN_SUMS
 #endif
 }
 
