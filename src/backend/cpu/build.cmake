@@ -10,7 +10,8 @@ set(avxvnni_flags ${avx2_flags} -mavxvnni)
 set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512bf16)
 set(amx_flags ${avx512_flags})
 set(emulated_flags -DFOR_TESTS -Wno-psabi)
-if(PITH_SANITIZE) # slow to compile, and the other sets check the same source
+if(PITH_SANITIZE) # unrolled code is slow to instrument, and the other sets check the same source
+  set(portable_flags -DFOR_TESTS)
   foreach(isa avxvnni avx512 amx)
     list(APPEND ${isa}_flags -fno-sanitize=all)
   endforeach()
