@@ -1,5 +1,6 @@
 #include "api/evaluate.h"
 
+#include "api/run_files.h"
 #include "data/fold_index.h"
 #include "data/split_file.h"
 #include "report/predictions.h"
@@ -11,6 +12,10 @@ pith_status evaluation_open(pith_model *model, const pith_eval_options *options,
     const pith_monitor *monitor = &model->runtime.monitor;
     TRY(handle_require_head(model));
     TRY(handle_prepare(model, false));
+    if (options->predictions && run_files_include(options->predictions))
+        return FAIL(PITH_BAD_OPTION,
+                    "%s: the predictions would replace a run's own record; give another name",
+                    options->predictions);
     if (options->predictions)
         TRY(predictions_may_write(options->predictions));
     DatasetOptions wanted = {options->data, .monitor = monitor, .reading = options->reading,

@@ -1,9 +1,12 @@
 /* Answers for image files, with or without the patches behind them. */
 #include "api/examine.h"
 #include "api/overlay_files.h"
+#include "base/monitor.h"
 #include "base/numbers.h"
 #include "data/files.h"
 #include "data/fold_index.h"
+#include "data/split_file.h"
+#include "data/used.h"
 #include "report/overlay.h"
 
 /* Each window of files loads each fold's model once, and only then gives its answers. */
@@ -16,6 +19,8 @@ typedef struct {
     void *user;
 
     json_t *fold_index;
+    json_t *used; /* the images that the model was trained or chosen on, if there is truth */
+    int scored_though_used;
     Truth truth;
     OverlayFiles overlays;
     Verdict *verdicts; /* of the files that could be read, so far */
@@ -41,6 +46,25 @@ static pith_status examine(Arena *arena, Job *job, const Answers *answers, const
                            &(Drawing){OVERLAY_SIDE, write_picture, (void *)paths});
 }
 
+static bool is_used_file(const json_t *used, const char *path) {
+    Image image;
+    if (image_read(path, &image) != PITH_OK)
+        return false;
+    bool is_used = used_at_all(used, image_hash(&image));
+    image_free(&image);
+    return is_used;
+}
+
+/* An image that a fold answered is new to that fold. */
+static int count_scored_though_used(const json_t *used, const Answers *answers) {
+    int count = 0;
+#pragma omp parallel for schedule(dynamic) reduction(+ : count)
+    for (int row = 0; row < answers->samples.count; row++)
+        count += answers->verdicts[row].has_truth && !answers->folds[row] &&
+                 is_used_file(used, answers->paths[row]);
+    return count;
+}
+
 static pith_status answer_window(Arena *arena, Job *job, Samples window, pith_progress *progress) {
     Answers answers;
     const char **pictures;
@@ -48,6 +72,8 @@ static pith_status answer_window(Arena *arena, Job *job, Samples window, pith_pr
     TRY(answers_get(arena, &job->question, window, progress, &answers));
     if (job->question.explains)
         TRY(examine(arena, job, &answers, pictures));
+    if (job->used)
+        job->scored_though_used += count_scored_though_used(job->used, &answers);
     for (int i = 0; i < window.count; i++) {
         int row = answers.row_of[i];
         pith_answer answer = answers_at(&answers, row);
@@ -75,6 +101,8 @@ static pith_status prepare_to_explain(Job *job, Samples files) {
     if (options->checks.truth)
         TRY(truth_open(options->checks.truth, files, &job->question.model->runtime.monitor,
                        &job->truth));
+    if (options->checks.truth && job->question.model->folder)
+        TRY(split_file_read_used(job->question.model->folder, true, &job->used));
     return options->out ? overlay_files_begin(options->out, &job->overlays) : PITH_OK;
 }
 
@@ -99,6 +127,11 @@ static pith_status answer_files(Job *job, const char *const *paths, size_t count
         arena_free(&scratch);
         TRY(status);
     }
+    if (job->scored_though_used)
+        monitor_notice(&model->runtime.monitor,
+                       "the model was trained or chosen on %d of the images with truth, which "
+                       "flatters the scores; give others, or train with --cv",
+                       job->scored_though_used);
     return PITH_OK;
 }
 
@@ -110,6 +143,7 @@ static pith_status run_job(Job job, const char *const *paths, size_t count,
     overlay_files_end(&job.overlays);
     truth_close(&job.truth);
     json_decref(job.fold_index);
+    json_decref(job.used);
     arena_free(&job.arena);
     return status;
 }

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/folder_lock.h"
@@ -33,6 +34,18 @@ const char *run_files_find(const char *folder) {
         if (folder_holds(folder, run_files[i]))
             return run_files[i];
     return NULL;
+}
+
+bool run_files_include(const char *path) {
+    Path folder;
+    char *slash = realpath(path, folder.text) ? strrchr(folder.text, '/') : NULL;
+    if (!slash)
+        return false;
+    *slash = '\0';
+    for (size_t i = 0; i < COUNT_OF(run_files); i++)
+        if (strcmp(slash + 1, run_files[i]) == 0)
+            return folder_holds(folder.text, SPLIT_FILE);
+    return false;
 }
 
 static void remove_matching(const char *folder, const char *start, const char *pattern) {

@@ -14,6 +14,9 @@ bool folder_holds(const char *folder, const char *name);
 /* The name of one that the folder holds, or NULL. */
 const char *run_files_find(const char *folder);
 
+/* Whether `path` leads to one that a run has written, in whichever folder. */
+bool run_files_include(const char *path);
+
 /* A killed run leaves the file that it was writing. */
 void run_files_remove_partial(const char *folder);
 

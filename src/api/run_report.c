@@ -170,6 +170,8 @@ pith_status run_report_write(const Run *run, const Dataset *dataset, const Findi
     pith_status status = object ? list_settings(&arena, object, model, &report)
                                 : FAIL(PITH_NO_MEMORY, "out of memory");
     if (status == PITH_OK)
+        status = used_count_leaks(&arena, dataset, &report.leaks);
+    if (status == PITH_OK)
         status = score_folds(&arena, &findings->answers, &report);
     if (status == PITH_OK && has_patches(&model->model))
         status = fill_gallery(&arena, dataset, &findings->answers, truth, &gallery);

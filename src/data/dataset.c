@@ -118,7 +118,7 @@ static pith_status open_for_training(Walk *walk, const DatasetOptions *options, 
     TRY(check_images(options, dataset));
     TRY(check_patients(options, dataset));
     TRY(check_copies(dataset, walk->monitor));
-    TRY(used_leave_out(dataset->used_earlier, dataset, &used));
+    TRY(used_leave_out(dataset->used_earlier, NULL, dataset, &used));
     if (used > 0)
         monitor_notice(options->monitor,
                        "left out %d test images, which the starting model was trained or chosen on",

@@ -197,14 +197,9 @@ pith_status split_file_leave_out(const char *folder, const json_t *fold_index, D
     json_t *used;
     const int total = dataset->parts[PART_TEST].count;
     pith_status status = split_file_read_used(folder, true, &used);
-    const char *hash;
-    const json_t *fold;
-    json_object_foreach((json_t *)fold_index, hash, fold) {
-        json_object_del(used, hash);
-    }
     int left_out = 0;
     if (status == PITH_OK)
-        status = used_leave_out(used, dataset, &left_out);
+        status = used_leave_out(used, fold_index, dataset, &left_out);
     json_decref(used);
     TRY(status);
     if (left_out == total)

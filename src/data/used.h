@@ -17,7 +17,16 @@ HashText hash_text(uint64_t hash);
 bool used_at_all(const json_t *used, uint64_t hash);
 bool used_for_training(const json_t *used, uint64_t hash);
 
-/* Takes the used images out of PART_TEST, and those that share a group with one. */
-pith_status used_leave_out(const json_t *used, Dataset *dataset, int *left_out);
+/* Takes the used images out of PART_TEST, and those that share a group with one. An image in
+ * `fold_index`, which may be NULL, stays, unless its group has a used image that is in no fold. */
+pith_status used_leave_out(const json_t *used, const json_t *fold_index, Dataset *dataset,
+                           int *left_out);
+
+/* The held-out images that share their pixels or their group with an image of an earlier part. */
+typedef struct {
+    int val, test;
+} Leaks;
+
+pith_status used_count_leaks(Arena *arena, const Dataset *dataset, Leaks *leaks);
 
 #endif

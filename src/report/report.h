@@ -2,6 +2,7 @@
 #ifndef PITH_REPORT_REPORT_H
 #define PITH_REPORT_REPORT_H
 
+#include "data/used.h"
 #include "model/model.h"
 #include "pith/train.h"
 #include "train/outcomes.h"
@@ -41,6 +42,7 @@ typedef struct {
 
     Outcomes outcomes; /* behind pith_train_scores */
     const char *grouped_by;
+    Leaks leaks;
     int folds;
     const double *fold_accuracies; /* by image */
 } Report;

@@ -53,8 +53,22 @@ static void write_scores(Page *page, const pith_scores *scores, const char *titl
     page_print(page, ". ");
 }
 
+static void write_leak(Page *page, const Report *report, int count, const char *part,
+                       const char *use) {
+    page_print(page, "<b class='orange'>Leak: the model was %s on ", use);
+    page_count(page, count);
+    page_print(page, " of the %s images%s, so their scores flatter it.</b> ", part,
+               report->grouped_by ? " or on others of the same patients" : "");
+}
+
 static void write_split(Page *page, const Report *report) {
-    if (report->grouped_by) {
+    if (report->leaks.val || report->leaks.test) {
+        page_print(page, "<p>");
+        if (report->leaks.val && pith_train_scores(report->result) != &report->result->val)
+            write_leak(page, report, report->leaks.val, "validation", "trained");
+        page_print(page,
+                   "The splits that were given overlap; <code>pith inspect</code> says where.");
+    } else if (report->grouped_by) {
         page_print(page, "<p>The split was by patient, as told by <bdi>");
         page_text(page, report->grouped_by);
         page_print(page, "</bdi>.");
@@ -88,13 +102,19 @@ void section_result(Page *page, const Report *report) {
     }
     if (result->test.images > 0) {
         write_scores(page, &result->test, "Test accuracy");
-        page_print(page, "The model was neither trained nor chosen on them.</p>\n");
+        if (report->leaks.test)
+            write_leak(page, report, report->leaks.test, "test", "trained or chosen");
+        else
+            page_print(page, "The model was neither trained nor chosen on them.");
+        page_print(page, "</p>\n");
     }
     const pith_scores *shown = pith_train_scores(result);
     if (shown->images == 0) {
         page_print(page, "<p>No images were held out, so the accuracy is unknown.</p>\n");
     } else if (shown == &result->val) {
         write_scores(page, shown, "Validation accuracy");
+        if (report->leaks.val)
+            write_leak(page, report, report->leaks.val, "validation", "trained");
         page_print(page, "The model was chosen and calibrated on them, so they flatter it; "
                          "<code>--cv</code> or <code>--test</code> gives a fair figure.</p>\n");
     }

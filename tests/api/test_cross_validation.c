@@ -127,7 +127,76 @@ static void eval_repeats_the_cross_validation_and_spares_other_files(void **stat
     pith_scores_free(&scores);
     eval.predictions = scratch_path("study/metrics.csv");
     assert_fails(pith_evaluate(model, &eval, &scores), PITH_BAD_OPTION, "would replace");
+    eval.predictions = scratch_path("study/folds/../predictions.csv");
+    assert_fails(pith_evaluate(model, &eval, &scores), PITH_BAD_OPTION, "own record");
     pith_model_close(model);
+}
+
+static void eval_leaves_out_new_images_of_the_studys_patients(void **state) {
+    pith_train_options options = study("limited");
+    options.limit = 24;
+    options.head_only = true;
+    pith_train_result own;
+    assert_ok(pith_train(&options, &(pith_runtime){0}, &own));
+    pith_model *model = open_folder("limited");
+    pith_eval_options eval = {options.data, .reading = options.reading,
+                              .predictions = scratch_path("limited.csv")};
+    pith_scores scores;
+    Table table;
+    assert_ok(pith_evaluate(model, &eval, &scores));
+    assert_in_range(scores.images, own.cv.images, IMAGES - 1);
+    assert_ok(table_read(&arena, eval.predictions, (TableDialect){0}, &table));
+    for (const TableRow *a = table.rows; a < table.rows + table.count; a++)
+        for (const TableRow *b = table.rows; b < a; b++)
+            if (strcmp(a->cells[PATIENT_CELL], b->cells[PATIENT_CELL]) == 0)
+                assert_string_equal(a->cells[FOLD_CELL], b->cells[FOLD_CELL]);
+    pith_scores_free(&scores);
+    pith_train_result_free(&own);
+    pith_model_close(model);
+}
+
+static bool report_says(const char *name, const char *text) {
+    MappedFile file;
+    assert_ok(file_map(scratch_path("%s/report.html", name), &file));
+    bool says = memmem(file.bytes, file.size, text, strlen(text)) != NULL;
+    file_unmap(&file);
+    return says;
+}
+
+static void the_report_states_a_leak(void **state) {
+    bool finished;
+    pith_train_options options = study("leaky");
+    options.folds = 0;
+    options.head_only = true;
+    options.test.path = options.data;
+    assert_ok(train(&options, &finished));
+    assert_true(report_says("leaky", "Leak: the model was trained or chosen on 48 of the test"));
+    assert_false(report_says("leaky", "neither trained") || report_says("leaky", "split was by"));
+    assert_true(report_says("study", "split was by patient") && !report_says("study", "Leak:"));
+}
+
+static const char *notices_of_explaining(const char *name) {
+    static NoticeLog notices;
+    const char *images = scratch_path("tiny-data/train/red");
+    pith_explain_options options = {.checks.truth = scratch_path("circles.csv")};
+    const char table[] = "file,x,y,radius\n0.png,5,5,3\n1.png,5,5,3\n";
+    assert_ok(file_write(options.checks.truth, table, strlen(table)));
+    pith_model *model;
+    assert_ok(pith_model_open(&(pith_model_options){.from = scratch_path("%s", name)},
+                              &(pith_runtime){.monitor = *notice_log_start(&notices)}, 0, &model));
+    assert_ok(pith_explain_files(model, &images, 1, &options, keep, &(Seen){0}, NULL));
+    pith_model_close(model);
+    return notices.text;
+}
+
+static void explain_counts_the_scored_images_that_the_model_has_seen(void **state) {
+    bool finished;
+    pith_train_options options = study("plain");
+    options.folds = 0;
+    options.head_only = true;
+    assert_ok(train(&options, &finished));
+    assert_non_null(strstr(notices_of_explaining("plain"), "trained or chosen on 2 of"));
+    assert_null(strstr(notices_of_explaining("study"), "trained or chosen"));
 }
 
 static void a_study_that_keeps_being_stopped_ends_the_same(void **state) {
@@ -174,6 +243,9 @@ int main(void) {
         cmocka_unit_test(every_image_is_scored_once_and_a_patient_stays_in_one_fold),
         cmocka_unit_test(an_image_of_the_study_is_answered_by_the_fold_that_did_not_see_it),
         cmocka_unit_test(eval_repeats_the_cross_validation_and_spares_other_files),
+        cmocka_unit_test(eval_leaves_out_new_images_of_the_studys_patients),
+        cmocka_unit_test(the_report_states_a_leak),
+        cmocka_unit_test(explain_counts_the_scored_images_that_the_model_has_seen),
         cmocka_unit_test(a_study_that_keeps_being_stopped_ends_the_same),
         cmocka_unit_test(what_cannot_be_scored_is_refused_before_the_training),
     };
