@@ -1,4 +1,6 @@
 /* A table with a row for each image: its file, its label, and perhaps its group and its part. */
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -106,6 +108,42 @@ static pith_status report_rows(const Reader *reader) {
     return PITH_OK;
 }
 
+typedef struct {
+    double value;
+    const TableRow *row;
+} Number;
+
+static int compare_numbers(const void *left, const void *right) {
+    const Number *a = left, *b = right;
+    return a->value != b->value ? (a->value > b->value ? 1 : -1) : a->row->line - b->row->line;
+}
+
+/* 001 beside 1 may be two patients, or one whose zeros a spreadsheet has dropped. */
+static pith_status check_numbers(const Reader *reader, int column, const char *kind) {
+    static const double EXACT_BELOW = 0x1p53; /* longer numbers differ where their doubles do not */
+    const Table *table = &reader->table;
+    Number *numbers;
+    size_t count = 0;
+    TRY_NEW(reader->walk->arena, numbers, table->count);
+    for (const TableRow *row = table->rows; row < table->rows + table->count; row++) {
+        double value;
+        if (!is_missing_value(table_cell(row, reader->columns.label)) &&
+            table_is_number(table, table_cell(row, column), &value) && fabs(value) < EXACT_BELOW)
+            numbers[count++] = (Number){value, row};
+    }
+    qsort(numbers, count, sizeof *numbers, compare_numbers);
+    for (size_t i = 1; i < count; i++) {
+        const TableRow *a = numbers[i - 1].row, *b = numbers[i].row;
+        if (numbers[i - 1].value == numbers[i].value &&
+            strcmp(a->cells[column], b->cells[column]) != 0)
+            return FAIL_ROW(reader, a,
+                            " has the %s '%s' and line %d has '%s', the same number; write them "
+                            "alike, or add a letter to one if they differ",
+                            kind, a->cells[column], b->line, b->cells[column]);
+    }
+    return PITH_OK;
+}
+
 static pith_status choose_folder(Arena *arena, const Source *source, const char **folder) {
     *folder = source->options->images;
     if (*folder && !is_folder(*folder))
@@ -132,6 +170,10 @@ static pith_status read_rows(Reader *reader, const Source *source) {
     for (int row = 0; row < table->count; row++)
         TRY(read_row(reader, &table->rows[row]));
     TRY(report_rows(reader));
+    if (!source->options->label_map) /* which has to say what each spelling means */
+        TRY(check_numbers(reader, reader->columns.label, "label"));
+    if (reader->columns.group >= 0)
+        TRY(check_numbers(reader, reader->columns.group, "group"));
     TRY(labels_merge(arena, &reader->all));
     return labels_merge_spellings(arena, reader->walk->monitor, &reader->all);
 }

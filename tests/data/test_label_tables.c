@@ -82,6 +82,16 @@ static void typed_labels_are_tidied_with_a_notice(void **state) {
     assert_noticed("'Benign' for 'benign'");
 }
 
+static void two_spellings_of_a_number_are_refused(void **state) {
+    static const char LABELS[] = "file,label\n007,0\n10,1\n22,0.0\n";
+    assert_fails(OPEN(LABELS, 0), PITH_BAD_INPUT, "label '0' and line 4 has '0.0'");
+    assert_ok(OPEN(LABELS, .label_map = "0,0.0=a;1=b"));
+    assert_fails(OPEN("file,label,patient\n007,a,001\n10,b,1\n", 0), PITH_BAD_INPUT,
+                 "group '001' and line 3 has '1'");
+    assert_ok(OPEN("file,label,patient\n007,01,90071992547409920\n10,2,90071992547409921\n", 0));
+    assert_labelled(PART_TRAIN, "007.png", "01");
+}
+
 static void accents_match_however_they_are_stored(void **state) {
     assert_ok(
         OPEN("file,label\ncaf\u00E9.png,b\u00E9nin\n007,be\u0301nin\n10,B\u00C9NIN.\n22,x\n", 0));
@@ -145,6 +155,7 @@ int main(void) {
         cmocka_unit_test(files_are_found_by_path_name_or_start),
         cmocka_unit_test(no_row_gets_another_image),
         cmocka_unit_test(typed_labels_are_tidied_with_a_notice),
+        cmocka_unit_test(two_spellings_of_a_number_are_refused),
         cmocka_unit_test(accents_match_however_they_are_stored),
         cmocka_unit_test(columns_are_asked_for_by_name),
         cmocka_unit_test(grades_become_classes_and_names_give_patients),
