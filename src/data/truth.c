@@ -82,6 +82,21 @@ static pith_status add_circle(const Table *table, const TableRow *row, const int
     return json_array_append_new(marks, circle) == 0 ? PITH_OK : no_memory(truth);
 }
 
+/* Whether there are numbers, and none is above 1. */
+static bool holds_fractions(const Table *table, const int *columns) {
+    bool found = false;
+    for (const TableRow *row = table->rows; row < table->rows + table->count; row++)
+        for (int i = 0; i < CIRCLE_NUMBERS; i++) {
+            double number;
+            if (!table_is_number(table, table_cell(row, columns[i]), &number))
+                continue;
+            if (number > 1)
+                return false;
+            found = true;
+        }
+    return found;
+}
+
 static pith_status read_circles(Arena *arena, Locator *locator, Truth *truth) {
     Table table;
     TRY(table_read(arena, truth->path, (TableDialect){0}, &table));
@@ -93,6 +108,11 @@ static pith_status read_circles(Arena *arena, Locator *locator, Truth *truth) {
                         "%s: no column \"%.*s\"; a table of circles has file, x, y and radius",
                         truth->path, file < 0 ? 4 : (int)strcspn(CIRCLE_COLUMNS[i], "|"),
                         file < 0 ? FILE_COLUMNS : CIRCLE_COLUMNS[i]);
+    if (holds_fractions(&table, columns))
+        return FAIL(PITH_BAD_INPUT,
+                    "%s: no x, y or radius is above 1; they must be pixels, not fractions of the "
+                    "image, so multiply them by its size",
+                    truth->path);
     for (const TableRow *row = table.rows; row < table.rows + table.count; row++) {
         if (!*table_cell(row, columns[CIRCLE_X]) && !*table_cell(row, columns[CIRCLE_Y]))
             continue; /* an image without a finding */

@@ -101,6 +101,8 @@ static void circles_come_from_a_table_as_a_spreadsheet_saves_it(void **state) {
     assert_memory_equal(areas, ((int[]){12 + 1, 0, 3}), sizeof areas);
     save_text("far.csv", "file,x,y,r\nb,10,21,1\n");
     assert_fails(areas_of("far.csv", names, 3, areas), PITH_BAD_INPUT, "line 2");
+    save_text("fractions.csv", "file,x,y,r\nb,0.52,1,0.19\n");
+    assert_fails(areas_of("fractions.csv", names, 3, areas), PITH_BAD_INPUT, "must be pixels");
     save_text("boxes.csv", "file,x,y,width\nb,1,1,1\n");
     assert_fails(areas_of("boxes.csv", names, 3, areas), PITH_BAD_INPUT, "no column \"radius\"");
 }
