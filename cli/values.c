@@ -92,7 +92,7 @@ const char *read_seed(const Option *option, const char *text) {
 const char *read_positive(const Option *option, const char *text) {
     double *number = option->target;
     bool valid = scan_real(&text, number) && !*text && *number > 0;
-    return valid ? NULL : "a number above 0, such as 0.001 or 1e-3";
+    return valid ? NULL : "a number above 0, such as 1.5 or 1e-3";
 }
 
 const char *read_numbers(const Option *option, const char *text) {

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/monitor.h"
 #include "data/labels.h"
+#include "io/unicode.h"
 
 static pith_status open_folder(Walk *walk, Source *source) {
     TRY(source_of_idx_files(walk, source));
@@ -124,6 +125,23 @@ static int compare_names(const void *left, const void *right) {
     return strcmp(**(const NameSlot *)left, **(const NameSlot *)right);
 }
 
+static pith_status refuse_class(Arena *arena, const Dataset *dataset, const char *owner,
+                                const char *path, const char *name) {
+    const char *folded, *other;
+    TRY_SET(folded, unicode_folded(arena, name));
+    for (int label = 0; label < dataset->classes; label++) {
+        TRY_SET(other, unicode_folded(arena, dataset->class_names[label]));
+        if (strcmp(folded, other) == 0)
+            return FAIL(PITH_BAD_INPUT,
+                        "%s: class '%s' is not a class of %s, which has '%s'; rename it, as "
+                        "--label-map can",
+                        path, name, owner, dataset->class_names[label]);
+    }
+    return FAIL(PITH_BAD_INPUT,
+                "%s: class '%s' is not a class of %s; rename it, as --label-map can, or remove it",
+                path, name, owner);
+}
+
 static pith_status match_classes(Arena *arena, const Dataset *dataset, const char *owner,
                                  Listing *listing, const int *sizes) {
     NameSlot *known;
@@ -140,10 +158,7 @@ static pith_status match_classes(Arena *arena, const Dataset *dataset, const cha
         if (found)
             labels[label] = (int)(*found - dataset->class_names);
         else if (sizes[label])
-            return FAIL(
-                PITH_BAD_INPUT,
-                "%s: class '%s' is not a class of %s; rename it, as --label-map can, or remove it",
-                listing->path, *name, owner);
+            return refuse_class(arena, dataset, owner, listing->path, *name);
     }
     relabel(&listing->samples, labels);
     return PITH_OK;
