@@ -3,12 +3,16 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "data/own_output.h"
 
 enum { LONGEST_STEM = 200 }; /* leaves room for our endings in a file's name */
 
 pith_status overlay_files_begin(const char *folder, OverlayFiles *files) {
     *files = (OverlayFiles){folder, .uses = json_object()};
-    return files->uses ? folder_create(folder) : FAIL(PITH_NO_MEMORY, "out of memory");
+    if (!files->uses)
+        return FAIL(PITH_NO_MEMORY, "out of memory");
+    TRY(folder_create(folder));
+    return own_output_mark(folder);
 }
 
 pith_status overlay_files_name(Arena *arena, OverlayFiles *files, const char *image,
@@ -27,7 +31,7 @@ pith_status overlay_files_name(Arena *arena, OverlayFiles *files, const char *im
         const Path taken = stem;
         TRY(path_format(&stem, "%s.%lld", taken.text, uses));
     }
-    TRY_SET(*path, arena_format(arena, "%s/%s.core.png", files->folder, stem.text));
+    TRY_SET(*path, arena_format(arena, "%s/%s" PICTURE_ENDING, files->folder, stem.text));
     return PITH_OK;
 }
 

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/monitor.h"
 #include "base/numbers.h"
+#include "data/own_output.h"
 #include "io/image.h"
 
 static int is_not_junk(const struct dirent *entry) {
@@ -20,7 +21,8 @@ static int is_not_junk(const struct dirent *entry) {
     return entry->d_name[0] != '.';
 }
 
-static pith_status describe(Arena *arena, const char *folder, const char *name, Entry *entry) {
+static pith_status add_entry(Arena *arena, const char *folder, const char *name, Folder *listed) {
+    Entry *entry = &listed->entries[listed->count];
     const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
     TRY_SET(entry->path, arena_format(arena, "%s%s%s", folder, slash, name));
     entry->name = strrchr(entry->path, '/') + 1;
@@ -29,6 +31,7 @@ static pith_status describe(Arena *arena, const char *folder, const char *name, 
     entry->is_link = S_ISLNK(entry->target.st_mode);
     if (entry->is_link && stat(entry->path, &entry->target) != 0)
         entry->target = (struct stat){0};
+    listed->count += !is_own_output(folder, name, entry_is_folder(entry));
     return PITH_OK;
 }
 
@@ -37,11 +40,11 @@ pith_status folder_read(Arena *arena, const char *path, Folder *folder) {
     int count = scandir(path, &names, is_not_junk, versionsort);
     if (count < 0)
         return fail_errno(path, "read the folder");
-    *folder = (Folder){arena_allocate(arena, (size_t)count, sizeof(Entry)), count};
+    *folder = (Folder){arena_allocate(arena, (size_t)count, sizeof(Entry)), 0};
     pith_status status = folder->entries ? PITH_OK : PITH_NO_MEMORY;
     for (int i = 0; i < count; i++) {
         if (status == PITH_OK)
-            status = describe(arena, path, names[i]->d_name, &folder->entries[i]);
+            status = add_entry(arena, path, names[i]->d_name, folder);
         free(names[i]);
     }
     free(names);

@@ -20,7 +20,7 @@ typedef struct {
     int count;
 } Folder;
 
-/* The entries in natural order, without hidden ones and junk. */
+/* The entries in natural order, without hidden ones, junk and Pith's own output. */
 pith_status folder_read(Arena *arena, const char *path, Folder *folder);
 
 static inline bool entry_is_folder(const Entry *entry) {

@@ -4,6 +4,7 @@
 
 #include "data/dataset.h"
 #include "data/files.h"
+#include "data/own_output.h"
 #include "support/check.h"
 #include "support/pictures.h"
 
@@ -68,6 +69,25 @@ static void junk_is_ignored_and_content_counts(void **state) {
     picture_save(scratch_path("junk/b/no-extension"), picture_noise(1, 3, 3));
     assert_ok(open_whole("junk/"));
     assert_part(PART_TRAIN, "a:2 b:3 ");
+    assert_int_equal(notices.count, 0);
+}
+
+static void own_output_is_never_data(void **state) {
+    pictures_fill("own/a", 2);
+    pictures_fill("own/run", 2); /* a class, despite its name */
+    picture_save(scratch_path("own/run/biopsy.core.png"), picture_noise(1, 3, 3));
+    assert_fails(own_output_mark(scratch_path("own/run")), PITH_BAD_INPUT, "another --out");
+    pictures_fill("own/sweep/best/" FIGURES_FOLDER, 2);
+    write_text("own/sweep/best/" REPORT_FILE);
+    pictures_fill("own/a/" FIGURES_FOLDER, 1);
+    write_text("own/a/" REPORT_FILE);
+    pictures_fill("own/drawn", 0);
+    assert_ok(own_output_mark(scratch_path("own/drawn")));
+    assert_ok(own_output_mark(scratch_path("own/a")));
+    picture_save(scratch_path("own/drawn/0.core.png"), picture_noise(2, 3, 3));
+    picture_save(scratch_path("own/a/0.core.png"), picture_noise(3, 3, 3));
+    assert_ok(open_whole("own"));
+    assert_part(PART_TRAIN, "a:2 run:3 ");
     assert_int_equal(notices.count, 0);
 }
 
@@ -181,6 +201,9 @@ static void eval_takes_the_test_folder_or_all(void **state) {
     dataset_close(&dataset);
     assert_fails(dataset_open_for_eval(&options, classes, 2, &dataset), PITH_BAD_INPUT,
                  "class 'a' is not a class of the model");
+    dataset_close(&dataset);
+    assert_fails(dataset_open_for_eval(&options, (const char *[]){"b", "A"}, 2, &dataset),
+                 PITH_BAD_INPUT, "which has 'A'");
 }
 
 static void paths_expand_in_order(void **state) {
@@ -210,6 +233,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(names_stay_text_in_natural_order, close_dataset),
         cmocka_unit_test_teardown(junk_is_ignored_and_content_counts, close_dataset),
+        cmocka_unit_test_teardown(own_output_is_never_data, close_dataset),
         cmocka_unit_test_teardown(masks_beside_their_images_are_left_out, close_dataset),
         cmocka_unit_test_teardown(nested_folders_and_links_are_followed_once, close_dataset),
         cmocka_unit_test_teardown(parts_are_matched_by_name, close_dataset),
