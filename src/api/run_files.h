@@ -3,11 +3,10 @@
 #define PITH_API_RUN_FILES_H
 
 #include "base/file.h"
+#include "data/own_output.h"
 
-#define REPORT_FILE "report.html"
 #define METRICS_FILE "metrics.csv"
 #define PREDICTIONS_FILE "predictions.csv"
-#define FIGURES_FOLDER "report-figures"
 
 bool folder_holds(const char *folder, const char *name);
 
