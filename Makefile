@@ -19,7 +19,7 @@ test:
 	@scripts/install-packages build test
 	@cmake -S . -B build -DPITH_TESTS=ON $(CMAKE_FLAGS) >/dev/null
 	@cmake --build build -j $(JOBS)
-	@ctest --test-dir build --output-on-failure
+	@ctest --test-dir build --output-on-failure -j $(JOBS)
 
 test-arm:
 	@scripts/install-packages arm
@@ -29,7 +29,7 @@ sanitize:
 	@scripts/install-packages build test
 	@cmake -S . -B build/sanitize -DPITH_TESTS=ON -DPITH_SANITIZE=ON -DPITH_CUDA=OFF >/dev/null
 	@cmake --build build/sanitize -j $(JOBS)
-	@ctest --test-dir build/sanitize --output-on-failure
+	@ctest --test-dir build/sanitize --output-on-failure -j $(JOBS)
 
 lint:
 	@scripts/install-packages build test lint
