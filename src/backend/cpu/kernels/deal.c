@@ -165,7 +165,7 @@ static void deal_image(const Op *op, int image, Members m) {
 }
 
 static void deal_images(const Op *op, int images, Range own, int part) {
-    Carver carver = {op->scratch, part * members_bytes(op)};
+    Carver carver = {(char *)op->scratch + part * members_bytes(op), 0};
     const Members members = carve_members(&carver, op);
     for (int image = own.begin; image < own.end; image++)
         deal_image(op, image, members);
