@@ -75,18 +75,16 @@ typedef struct {
     int32_t *seed_of;
 } Members;
 
-static Members carve_members(Carver *carver, const Op *op) {
-    Members m = {.width = head_width(op), .padded = ROUND_UP(op->in[0]->tokens, GROUP)};
-    m.directions = carve(carver, (size_t)m.padded * m.width * sizeof(float));
-    m.distances = carve(carver, m.padded * sizeof(float));
-    m.seed_of = carve(carver, m.padded * sizeof(int32_t));
-    return m;
+static size_t members_words(const Op *op) {
+    return (size_t)ROUND_UP(op->in[0]->tokens, GROUP) * (head_width(op) + 2);
 }
 
-static size_t members_bytes(const Op *op) {
-    Carver measure = {0};
-    carve_members(&measure, op);
-    return measure.used;
+static Members members_of(const Op *op, Periphery periphery, int part) {
+    Members m = {head_width(op), ROUND_UP(periphery.members, GROUP),
+                 .directions = (float *)op->scratch + part * members_words(op)};
+    m.distances = m.directions + (size_t)m.padded * m.width;
+    m.seed_of = (int32_t *)(m.distances + m.padded);
+    return m;
 }
 
 static float *direction_of(const Members *m, int member) {
@@ -145,9 +143,9 @@ static float plant_seed(const Members *m, int seed) {
     return vec_largest(largest);
 }
 
-static void deal_image(const Op *op, int image, Members m) {
+static void deal_image(const Op *op, int image, int part) {
     const Periphery periphery = periphery_of(op, image);
-    m.padded = ROUND_UP(periphery.members, GROUP);
+    Members m = members_of(op, periphery, part);
     for (int first = 0; first < m.padded; first += LANES)
         find_directions(op, image, periphery, first, &m);
     for (int member = 0; member < m.padded; member++) {
@@ -165,10 +163,8 @@ static void deal_image(const Op *op, int image, Members m) {
 }
 
 static void deal_images(const Op *op, int images, Range own, int part) {
-    Carver carver = {(char *)op->scratch + part * members_bytes(op), 0};
-    const Members members = carve_members(&carver, op);
     for (int image = own.begin; image < own.end; image++)
-        deal_image(op, image, members);
+        deal_image(op, image, part);
 }
 
 static void deal_forward(Backend *backend, const Op *op, int images) {
@@ -176,7 +172,7 @@ static void deal_forward(Backend *backend, const Op *op, int images) {
 }
 
 static OpMemory deal_memory(const Backend *backend, const Op *op, int images) {
-    return (OpMemory){.scratch = cpu_of(backend)->parts * members_bytes(op)};
+    return (OpMemory){.scratch = cpu_of(backend)->parts * members_words(op) * sizeof(float)};
 }
 
 const Kernels deal_kernels = {.forward = deal_forward, .memory = deal_memory};
