@@ -42,13 +42,13 @@ typedef struct {
 
 typedef struct {
     int epoch;                     /* from 1; 0 is the head fitted on frozen features */
+    bool best;                     /* so far */
     double loss;                   /* the mean over the epoch's training images */
     double val_accuracy, val_loss; /* NaN without validation images, as is the next */
     double val_balanced_accuracy;
     double learning_rate; /* at the epoch's last step */
     double images_per_s;  /* of the training steps, with decoding and augmentation */
     double seconds;       /* since the run began */
-    bool best;            /* so far */
     double temperature;   /* that calibrates it; a saved model's head is divided by it */
 } pith_epoch;
 

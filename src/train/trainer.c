@@ -211,7 +211,7 @@ static pith_status advance(Trainer *trainer, double deadline) {
     if (state->step < trainer->steps)
         return save_state(trainer);
     int images = trainer->dataset->parts[PART_TRAIN].count;
-    return end_epoch(trainer, (pith_epoch){state->epoch, state->loss_sum / images,
+    return end_epoch(trainer, (pith_epoch){state->epoch, .loss = state->loss_sum / images,
                                            .learning_rate = steps_rate(trainer, trainer->steps - 1),
                                            .images_per_s = images / state->step_seconds});
 }

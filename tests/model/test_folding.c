@@ -10,7 +10,7 @@
 static const pith_wiring_options folded = {.schedule = "0:10+30,1:4+12"};
 
 static Model vit_s_at(int side) {
-    return (Model){.shape = {16, 384, 12, 6, 1536}, .fit = {side, side}};
+    return (Model){.shape = {16, 384, 12, 6, .hidden = 1536}, .fit = {side, .width = side}};
 }
 
 static void a_schedule_is_as_fast_as_was_asked_and_little_faster(void **state) {

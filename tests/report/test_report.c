@@ -64,8 +64,8 @@ static void make_run(Shape shape, Run *run) {
     pith_epoch *history = arena_allocate(arena, (size_t)shape.epochs + 1, sizeof *history);
     for (int epoch = 0; epoch <= shape.epochs; epoch++) {
         double val = shape.val_images ? 1 : NAN;
-        history[epoch] =
-            (pith_epoch){epoch, 1.0 / (epoch + 1), val, 0 * val, .val_balanced_accuracy = val};
+        history[epoch] = (pith_epoch){epoch, .loss = 1.0 / (epoch + 1), .val_accuracy = val,
+                                      .val_loss = 0 * val, .val_balanced_accuracy = val};
     }
     Image black = {8, 8, arena_allocate(arena, 64, 3)};
     run->example = (ReportExample){black, ODD_NAME, 0, 1, 0.625};
