@@ -90,10 +90,9 @@ static double most_speedup(const Model *model) {
     return floor(10 * speedup_of(model, &hardest)) / 10;
 }
 
-/* The more patches an image has, the more of them are alike: 1.3 for 196 of them, 2 for 784. */
+/* The most that has been seen to cost no accuracy, and less with fewer patches to spare. */
 double folding_usual_speedup(const Model *model) {
-    const double wanted = 1.3 * pow(model_patches(model) / 196.0, log(1.5) / log(4));
-    return fmin(fmax(1.1, round(10 * wanted) / 10), most_speedup(model));
+    return fmin(model_patches(model) >= 196 ? 1.3 : 1.1, most_speedup(model));
 }
 
 /* The gentlest that is fast enough or, if there is none, the hardest. */
