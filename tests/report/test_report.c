@@ -189,8 +189,8 @@ static void every_shape_of_run_gives_a_sound_and_small_page(void **state) {
 }
 
 static void metrics_leave_missing_figures_empty(void **state) {
-    const pith_epoch history[] = {{0, 1.5, NAN, NAN, NAN, 0, 80, 2, .best = true},
-                                  {1, 0.25, 0.75, 0.5, 0.625, 1e-5, 30, 9.5, .best = true}};
+    const pith_epoch history[] = {{0, .loss = 1.5, NAN, NAN, NAN, 0, 80, 2, .best = true},
+                                  {1, .loss = 0.25, 0.75, 0.5, 0.625, 1e-5, 30, 9.5, .best = true}};
     const char *path = scratch_path("metrics.csv");
     Arena arena = {0};
     assert_ok(report_write_metrics(history, 2, path));
