@@ -155,6 +155,7 @@ static void head_backward(const void *context, int index, int thread) {
     for (int i = 0; i < plan->groups.count; i++) {
         const Group *group = &plan->groups.list[i];
         const Range queries = group->queries;
+        assert(!group->runs || s.d_gathered.data); /* only a mask makes runs */
         const Keys keys = keys_of_group(&s.all, group, &s.spare);
         for (int query = queries.begin; query < queries.end; query += PANEL)
             panel_backward(plan, &s, head, grad, group, &keys,
