@@ -28,6 +28,8 @@ static const Option SEARCH[] = {
      "train all briefly, then only the best third for longer"},
     {"--test-all", NULL, read_flag, &sweep.test_all,
      "report every run's test accuracy, not only the winner's"},
+    {"--test-curves", NULL, read_flag, &sweep.test_curves,
+     "draw the test accuracy of every epoch in the report"},
     {0},
 };
 

@@ -46,6 +46,7 @@ typedef struct {
      * long, and so on. Only the last round has every seed and all of the epochs. */
     bool halving;
     bool test_all; /* score every run of the last round on the test images; they choose nothing */
+    bool test_curves; /* and each of their epochs, for the report's curves */
 
     const char *out;
     bool overwrite;    /* start again; without it, the sweep in `out` goes on */

@@ -46,10 +46,11 @@ typedef struct {
     double loss;                   /* the mean over the epoch's training images */
     double val_accuracy, val_loss; /* NaN without validation images, as is the next */
     double val_balanced_accuracy;
-    double learning_rate; /* at the epoch's last step */
-    double images_per_s;  /* of the training steps, with decoding and augmentation */
-    double seconds;       /* since the run began */
-    double temperature;   /* that calibrates it; a saved model's head is divided by it */
+    double learning_rate;        /* at the epoch's last step */
+    double images_per_s;         /* of the training steps, with decoding and augmentation */
+    double seconds;              /* since the run began */
+    double temperature;          /* that calibrates it; a saved model's head is divided by it */
+    pith_optional test_accuracy; /* only in a sweep with `test_curves` */
 } pith_epoch;
 
 /* All zeros, with `data` and `out`, is the default run. Settings left at 0 follow the recipe. */

@@ -40,10 +40,11 @@ static json_t *plan_json(const Sweep *sweep) {
     json_t *variants = json_array();
     for (int variant = 0; variant < sweep->options->variant_count; variant++)
         variants = json_push(variants, settings_to_json(&sweep->variants[variant]));
-    return json_pack("{si sI si si si sb so}", "format_version", FORMAT_VERSION, "data",
+    return json_pack("{si sI si si si sb sb so}", "format_version", FORMAT_VERSION, "data",
                      hash_of_split(&sweep->dataset), "grid", sweep->options->grid, "seeds",
                      sweep->seeds, "rounds", sweep->round_count, "test-all",
-                     sweep->options->test_all, "options", variants);
+                     sweep->options->test_all, "test-curves", sweep->options->test_curves,
+                     "options", variants);
 }
 
 static pith_status compare_plans(const char *out, json_t *plan, const json_t *stored) {

@@ -59,6 +59,8 @@ static pith_status preview_variants(Sweep *sweep) {
     }
     if (sweep->dataset.parts[PART_VAL].count == 0)
         return FAIL(PITH_BAD_OPTION, "a sweep chooses on validation images; give a --val above 0");
+    if (sweep->options->test_curves && sweep->dataset.parts[PART_TEST].count == 0)
+        return FAIL(PITH_BAD_OPTION, "--test-curves needs test images; give --test");
     return PITH_OK;
 }
 

@@ -21,6 +21,7 @@ static pith_status train(Sweep *sweep, const Trial *trial, double share, const c
     TRY(run_open(&options, &runtime, run));
     TRY(run_prepare(run, sweep->backend, &sweep->dataset));
     run->trainer.is_trial = !keeps_model;
+    run->trainer.tests_epochs = sweep->options->test_curves && share == 1;
     return trainer_run(&run->trainer);
 }
 

@@ -112,6 +112,9 @@ pith_status sweep_curves(Page *page, const SweepReport *report) {
                "seeds.</p>\n<div class='row'>\n");
     TRY(draw_curves(page, report, offsetof(pith_epoch, val_accuracy),
                     (Plot){"accuracy-curves", "Validation accuracy", .y.percent = true}));
+    if (report->options->test_curves)
+        TRY(draw_curves(page, report, offsetof(pith_epoch, test_accuracy.value),
+                        (Plot){"test-curves", "Test accuracy", .y.percent = true}));
     TRY(draw_curves(page, report, offsetof(pith_epoch, loss),
                     (Plot){"loss-curves", .title = "Training loss"}));
     page_print(page, "</div>\n");

@@ -42,18 +42,31 @@ static pith_status validate(Trainer *trainer, pith_epoch *epoch) {
     return status;
 }
 
+/* Scores images that take no part in validation, as if they did. */
+static pith_status try_on(Trainer *trainer, Samples samples, const char *stage,
+                          pith_epoch *scores) {
+    Arena arena = {0};
+    float *logits;
+    TRY_NEW(&arena, logits, (size_t)samples.count * (size_t)trainer->dataset->classes);
+    pith_status status = score(&arena, trainer, samples, stage, logits, scores);
+    arena_free(&arena);
+    return status;
+}
+
 pith_status judge_weights(Trainer *trainer, bool *beat_guessing) {
     Samples some = trainer->dataset->parts[PART_TRAIN]; /* in the order of their hashes */
     some.count = MIN(some.count, TRIED_IMAGES);
-    int classes = trainer->dataset->classes;
-    Arena arena = {0};
-    pith_epoch tried = {0};
-    float *logits;
-    TRY_NEW(&arena, logits, (size_t)some.count * (size_t)classes);
-    pith_status status = score(&arena, trainer, some, "checking the model", logits, &tried);
-    arena_free(&arena);
-    *beat_guessing = tried.val_loss < log(classes);
-    return status;
+    pith_epoch scores = {0};
+    TRY(try_on(trainer, some, "checking the model", &scores));
+    *beat_guessing = scores.val_loss < log(trainer->dataset->classes);
+    return PITH_OK;
+}
+
+static pith_status test(Trainer *trainer, pith_epoch *epoch) {
+    pith_epoch scores = {0};
+    TRY(try_on(trainer, trainer->dataset->parts[PART_TEST], "testing", &scores));
+    epoch->test_accuracy = (pith_optional){true, scores.val_accuracy};
+    return PITH_OK;
 }
 
 /* By balanced accuracy, so that ignoring a rare class never wins; then by loss. */
@@ -82,6 +95,8 @@ static pith_status judge_without_validation(Trainer *trainer, pith_epoch *epoch)
 
 pith_status judge_epoch(Trainer *trainer, pith_epoch *epoch) {
     TRY(validate(trainer, epoch));
+    if (trainer->tests_epochs)
+        TRY(test(trainer, epoch));
     if (trainer->dataset->parts[PART_VAL].count == 0)
         return judge_without_validation(trainer, epoch);
     const pith_epoch *best = rival(trainer);

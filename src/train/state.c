@@ -19,6 +19,7 @@ const Field EPOCH_FIELDS[] = {
     EPOCH(seconds, FIELD_REAL),
     EPOCH(best, FIELD_FLAG),
     EPOCH(temperature, FIELD_REAL),
+    EPOCH(test_accuracy, FIELD_OPTIONAL),
     {0},
 };
 

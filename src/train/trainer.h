@@ -28,7 +28,8 @@ typedef struct {
     const FolderLock *lock;
     Network network;
     RunState state;
-    bool is_trial; /* only its history is wanted: no model is saved, and the state seldom */
+    bool is_trial;     /* only its history is wanted: no model is saved, and the state seldom */
+    bool tests_epochs; /* the history has their test accuracy, which chooses nothing */
 
     int epochs, steps; /* of an epoch */
     Schedule schedule;

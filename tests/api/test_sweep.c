@@ -10,7 +10,7 @@
 
 typedef struct {
     int calls_left; /* of the progress callback within epochs, before it cancels; negative: never */
-    int fresh, earlier, last_round;
+    int fresh, earlier, last_round, tested;
     double losses; /* a sum that any change in a run would show in */
 } Watch;
 
@@ -23,7 +23,12 @@ static void note_run(void *user, const pith_sweep_run *run) {
     *(run->earlier ? &watch->earlier : &watch->fresh) += 1;
     watch->last_round = run->round;
     watch->losses += run->best ? run->history[run->history_count - 1].val_loss : 0;
-    assert_true(isnan(run->test_accuracy));
+    if (run->best && run->best->test_accuracy.given) {
+        assert_near(run->best->test_accuracy.value, run->test_accuracy, 0);
+        watch->tested++;
+    } else {
+        assert_true(isnan(run->test_accuracy));
+    }
 }
 
 static pith_variant variants[4];
@@ -98,6 +103,22 @@ static void shards_and_interruptions_change_no_run(void **state) {
     options.overwrite = true;
     runs_left_after(&options, &part);
     assert_true(part.fresh == 2 && !is_file(scratch_path("parts/runs/round1-setting1-seed8.json")));
+}
+
+static void test_curves_are_drawn_and_change_no_run(void **state) {
+    Watch plain, watch = {.calls_left = -1};
+    pith_sweep_options options = tiny_sweep("plain", 2);
+    runs_left_after(&options, &plain);
+    assert_false(is_file(scratch_path("plain/report-figures/test-curves.svg")));
+
+    pith_sweep_result result;
+    options = tiny_sweep("curves", 2);
+    options.test_curves = options.test_all = true;
+    assert_ok(sweep(&options, &watch, &result));
+    assert_near(watch.losses, plain.losses, 0);
+    assert_int_equal(watch.tested, watch.fresh);
+    assert_true(is_file(scratch_path("curves/report-figures/test-curves.svg")));
+    pith_sweep_result_free(&result);
 }
 
 static void halving_keeps_the_baseline_and_the_best_third(void **state) {
@@ -178,6 +199,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_grid_has_the_dense_model_and_tests_its_winner),
         cmocka_unit_test(shards_and_interruptions_change_no_run),
+        cmocka_unit_test(test_curves_are_drawn_and_change_no_run),
         cmocka_unit_test(halving_keeps_the_baseline_and_the_best_third),
         cmocka_unit_test(settings_that_cannot_be_compared_are_refused_at_once),
         cmocka_unit_test(noise_makes_no_sweet_spots_and_a_real_gain_does),
