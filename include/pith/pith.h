@@ -5,6 +5,7 @@
 #include "pith/bench.h"
 #include "pith/cluster.h"
 #include "pith/correlate.h"
+#include "pith/export.h"
 #include "pith/graph.h"
 #include "pith/hcore.h"
 #include "pith/hypercore.h"
