@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.18)
-project(pith VERSION 0.1.0 LANGUAGES C)
+project(pith VERSION 0.1.0 LANGUAGES C
+  DESCRIPTION "Fine-tune, run and explain core-periphery vision transformers")
 
 option(PITH_TESTS "Build the tests" OFF)
 option(PITH_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
@@ -34,26 +35,25 @@ pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libjpeg libpng libexif zlib l
 pkg_check_modules(CURL REQUIRED libcurl) # headers only: it is loaded on first use
 find_path(NIFTI_INCLUDE nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
 
+# All of the library with its inner names visible, for the command, the tests and the benchmarks.
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
 add_library(pith_library STATIC ${library_sources})
-set_target_properties(pith_library PROPERTIES OUTPUT_NAME pith)
 target_include_directories(pith_library PUBLIC include PRIVATE src ${CURL_INCLUDE_DIRS})
 target_include_directories(pith_library SYSTEM PRIVATE ${NIFTI_INCLUDE})
 target_compile_definitions(pith_library PRIVATE PITH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pith_library
   PUBLIC OpenMP::OpenMP_C PkgConfig::JANSSON PkgConfig::FORMATS csv nifti2 m ${CMAKE_DL_LIBS})
 
-# Programs find modules by their run path: the command beside itself, the tests further up.
-list(APPEND CMAKE_BUILD_RPATH $ORIGIN ${CMAKE_BINARY_DIR})
-
+include(cmake/private_folder.cmake)
 include(src/base/mpi/build.cmake)
 include(src/io/decode/build.cmake)
 include(src/backend/cpu/build.cmake)
 include(src/backend/cuda/build.cmake)
 include(cli/build.cmake)
+include(cmake/libraries.cmake)
 
 add_executable(classify examples/classify.c)
-target_link_libraries(classify PRIVATE pith_library)
+target_link_libraries(classify PRIVATE pith::pith)
 
 add_executable(time_cores EXCLUDE_FROM_ALL bench/time_cores.c)
 target_link_libraries(time_cores PRIVATE pith_library)

@@ -2,3 +2,4 @@
 file(GLOB command_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c)
 add_executable(pith ${command_sources})
 target_link_libraries(pith PRIVATE pith_library PkgConfig::JANSSON m)
+install(TARGETS pith COMPONENT runtime)

@@ -16,6 +16,9 @@ foreach(source ${test_sources})
     ENVIRONMENT PITH_COMMAND=${CMAKE_BINARY_DIR}/pith SKIP_RETURN_CODE 77 TIMEOUT 600)
 endforeach()
 
+# The library looks for its private folder beside the program that holds it.
+file(CREATE_LINK ../${private_folder} ${CMAKE_CURRENT_BINARY_DIR}/${private_folder} SYMBOLIC)
+
 target_compile_definitions(test_ranks PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_LIST_DIR}")
 
 # The C halves of the comparison with PyTorch.

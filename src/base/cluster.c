@@ -8,6 +8,7 @@
 
 #include "base/mpi/module.h"
 #include "base/numbers.h"
+#include "base/private_files.h"
 #include "base/threads.h"
 
 struct pith_cluster {
@@ -33,14 +34,11 @@ static long launched_ranks(void) {
 
 static pith_status load_module(long ranks) {
     /* Open MPI's own plug-ins look for its symbols in the global scope. */
-    void *file = dlopen(MPI_MODULE_FILE, RTLD_NOW | RTLD_GLOBAL);
-    if (!file)
+    const void *table;
+    if (private_module_load(MPI_MODULE_FILE, RTLD_GLOBAL, "pith_mpi_module", &table) != PITH_OK)
         return FAIL(PITH_UNSUPPORTED, "started as %ld ranks: %s; install Open MPI and build again",
-                    ranks, dlerror());
-    const MpiModule *module = dlsym(file, "pith_mpi_module");
-    if (!module || strcmp(module->version, PITH_VERSION) != 0)
-        return FAIL(PITH_UNSUPPORTED, MPI_MODULE_FILE ": of another version; build it again");
-    joined.mpi = module;
+                    ranks, pith_error_message());
+    joined.mpi = table;
     return PITH_OK;
 }
 

@@ -14,6 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/private_files.h"
 #include "base/threads.h"
 #include "io/decoder_link.h"
 
@@ -57,18 +58,6 @@ static void make_idle(Worker worker) {
         worker_stop(worker);
 }
 
-/* Beside the running program or else where it was built, as modules are found. */
-static pith_status find_program(Path *program) {
-    Path own;
-    if (realpath("/proc/self/exe", own.text)) {
-        *strrchr(own.text, '/') = '\0';
-        TRY(path_format(program, "%s/" DECODER_PROGRAM, own.text));
-        if (is_file(program->text))
-            return PITH_OK;
-    }
-    return path_format(program, "%s/" DECODER_PROGRAM, PITH_BUILD_FOLDER);
-}
-
 /* In a process group of its own, so that Ctrl-C is not taken for a damaged file. Returns errno. */
 static int spawn(char *program, int socket, pid_t *process) {
     posix_spawn_file_actions_t actions;
@@ -90,7 +79,9 @@ static int spawn(char *program, int socket, pid_t *process) {
 static pith_status worker_start(const Decoding *decoding, Worker *worker) {
     Path program;
     int sockets[2];
-    TRY(find_program(&program));
+    if (private_file_find(DECODER_PROGRAM, &program) != PITH_OK)
+        return FAIL(PITH_UNSUPPORTED, "%s: cannot read %s: %s; install Pith again", decoding->path,
+                    decoding->format, pith_error_message());
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
         return fail_errno(program.text, "start");
     *worker = (Worker){.parent = getpid(), .socket = sockets[0]};
@@ -104,8 +95,8 @@ static pith_status worker_start(const Decoding *decoding, Worker *worker) {
         close(worker->socket);
     else
         worker_stop(*worker);
-    return FAIL(PITH_UNSUPPORTED, "%s: %s files need %s (%s); run make, and keep it beside pith",
-                decoding->path, decoding->format, program.text,
+    return FAIL(PITH_UNSUPPORTED, "%s: %s files need %s (%s); install Pith again", decoding->path,
+                decoding->format, program.text,
                 error ? strerror(error) : "it lacks a library, or is of another version");
 }
 

@@ -151,7 +151,7 @@ static int set_up(void **state) {
 }
 
 int main(void) {
-    if (shell("test -e \"$(dirname \"$PITH_COMMAND\")\"/" MPI_MODULE_FILE)->status != 0)
+    if (shell("test -e \"$(dirname \"$PITH_COMMAND\")\"/pith-*/" MPI_MODULE_FILE)->status != 0)
         return SKIPPED;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_and_three_ranks_give_the_model_of_one),

@@ -33,3 +33,4 @@ target_compile_options(pith-cuda PRIVATE
 target_compile_definitions(pith-cuda PRIVATE PITH_VERSION="${PROJECT_VERSION}")
 target_include_directories(pith-cuda PRIVATE include src)
 target_link_libraries(pith-cuda PRIVATE CUDA::cublasLt)
+add_private_file(pith-cuda cuda)

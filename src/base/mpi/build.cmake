@@ -11,9 +11,4 @@ add_library(pith-mpi MODULE ${CMAKE_CURRENT_LIST_DIR}/module.c)
 target_compile_definitions(pith-mpi PRIVATE PITH_VERSION="${PROJECT_VERSION}")
 target_include_directories(pith-mpi PRIVATE include src)
 target_link_libraries(pith-mpi PRIVATE PkgConfig::OPEN_MPI)
-add_dependencies(pith_library pith-mpi)
-
-# The sanitizer calls dlopen on the program's behalf, and only the older kind of run path reaches it.
-if(PITH_SANITIZE)
-  add_link_options(LINKER:--disable-new-dtags)
-endif()
+add_private_file(pith-mpi mpi)

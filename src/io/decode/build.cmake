@@ -1,7 +1,4 @@
 # The program that decodes DICOM, TIFF, WebP, BMP and GIF apart from the library's caller.
-set_source_files_properties(src/io/decode_apart.c PROPERTIES
-  COMPILE_DEFINITIONS PITH_BUILD_FOLDER="${CMAKE_BINARY_DIR}")
-
 option(PITH_DECODER "Build the decoder of DICOM, TIFF, WebP, BMP and GIF" ON)
 # GDCM's own CMake package fails without its bindings for Java, Python and VTK.
 file(GLOB gdcm_folders /usr/include/gdcm-* /usr/local/include/gdcm-*)
@@ -23,4 +20,4 @@ target_include_directories(pith-decode PRIVATE include src)
 target_include_directories(pith-decode SYSTEM PRIVATE ${GDCM_INCLUDE})
 target_link_libraries(pith-decode
   PRIVATE gdcmMSFF gdcmDSED gdcmCommon PkgConfig::MORE_FORMATS PkgConfig::FORMATS m)
-add_dependencies(pith_library pith-decode)
+add_private_file(pith-decode runtime)
