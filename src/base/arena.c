@@ -8,6 +8,12 @@
 
 #include "base/numbers.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes) ((void)0)
+#endif
+
 /* Each request is its own allocation, so that the address sanitizer sees every overrun. */
 struct ArenaBlock {
     struct ArenaBlock *older;
@@ -29,7 +35,10 @@ void *arena_allocate(Arena *arena, size_t count, size_t size) {
     block->older = arena->newest;
     arena->newest = block;
     char *after = (char *)(block + 1);
-    return after + (CACHE_LINE - (uintptr_t)after % CACHE_LINE);
+    char *start = after + (CACHE_LINE - (uintptr_t)after % CACHE_LINE);
+    ASAN_POISON_MEMORY_REGION(after, (size_t)(start - after));
+    ASAN_POISON_MEMORY_REGION(start + count * size, (uintptr_t)after % CACHE_LINE);
+    return start;
 }
 
 char *arena_format(Arena *arena, const char *format, ...) {
