@@ -1,7 +1,6 @@
 #include "pith/bench.h"
 
 #include <math.h>
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -11,6 +10,7 @@
 #include "base/monitor.h"
 #include "base/random.h"
 #include "base/rank.h"
+#include "base/threads.h"
 #include "model/architecture.h"
 
 enum { BATCH = 32, STEPS = 7, CLASSES = 100, MAX_STEPS = 1000000 };
@@ -179,7 +179,7 @@ static pith_status measure(Bench *bench, const pith_bench_options *options,
         .connection_ratio = bench->network.mask.connection_ratio,
         .multiply_adds = program_multiply_adds(&bench->network.predict.program),
         .batch = bench->images,
-        .threads = omp_get_max_threads(),
+        .threads = threads_count(),
         .precision = precision_of(bench->backend, &bench->model),
     };
     snprintf(result->kernels, sizeof result->kernels, "%s", bench->backend->name);

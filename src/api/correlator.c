@@ -1,12 +1,11 @@
 #include "api/correlator.h"
 
 #include <math.h>
-#include <omp.h>
 
 #include "api/open.h"
-#include "base/crew.h"
 #include "base/monitor.h"
 #include "base/numbers.h"
+#include "base/threads.h"
 #include "graph/strongest.h"
 
 enum {
@@ -143,10 +142,10 @@ static pith_status run_tile(Correlator *correlator, const Series *subjects, Tile
             load_columns(correlator, &subjects[tile.subject], tile.first_column);
         multiply(correlator, &subjects[tile.subject], tile.first_row);
         if (tile.subjects > 1)
-            crew_for(omp_get_max_threads(), rows, add_row_to_mean, &tile);
+            threads_for(rows, add_row_to_mean, &tile);
     }
     tile.floor = nextafterf((float)strongest->floor, -INFINITY);
-    crew_for(omp_get_max_threads(), rows, sift_row, &tile);
+    threads_for(rows, sift_row, &tile);
     for (int row = 0; row < rows; row++)
         TRY(strongest_offer(strongest, tile.first_row + row, correlator->others + row * side,
                             (float *)correlator->tile->data + row * side, correlator->counts[row]));

@@ -1,10 +1,10 @@
 #include "data/check.h"
 
-#include <omp.h>
 #include <stdio.h>
 
 #include "base/monitor.h"
 #include "base/numbers.h"
+#include "base/threads.h"
 #include "data/working_copy.h"
 
 enum { IMAGES_PER_THREAD = 32 }; /* between two reports of progress */
@@ -58,18 +58,26 @@ static pith_status note_outcome(Check *check, const Outcome *outcome, Sample sam
     return PITH_OK;
 }
 
+typedef struct {
+    const Check *check;
+    Sample *samples;
+    pith_augment augment;
+} Round;
+
+static void check_one(const void *context, int index, int thread) {
+    const Round *round = context;
+    Outcome *outcome = &round->check->outcomes[index];
+    outcome->status = check_sample(round->check->options->fit, round->augment,
+                                   &round->samples[index], &outcome->frame);
+    if (outcome->status != PITH_OK)
+        snprintf(outcome->message, sizeof outcome->message, "%s", pith_error_message());
+}
+
 static pith_status check_round(Check *check, Samples round, pith_augment augment, Samples *sound) {
     for (Sample *sample = round.items; sample < round.items + round.count; sample++)
         if (!sample->pixels)
             TRY(image_cache_add(check->cache, &sample->cached));
-#pragma omp parallel for schedule(dynamic)
-    for (int i = 0; i < round.count; i++) {
-        Outcome *outcome = &check->outcomes[i];
-        outcome->status =
-            check_sample(check->options->fit, augment, &round.items[i], &outcome->frame);
-        if (outcome->status != PITH_OK)
-            snprintf(outcome->message, sizeof outcome->message, "%s", pith_error_message());
-    }
+    threads_for(round.count, check_one, &(Round){check, round.items, augment});
     for (int i = 0; i < round.count; i++)
         TRY(note_outcome(check, &check->outcomes[i], round.items[i], sound));
     check->progress.done += round.count;
@@ -104,7 +112,7 @@ pith_status check_images(const DatasetOptions *options, Dataset *dataset) {
                    .problems = problems_monitor(options),
                    .cache = dataset->cache,
                    .progress = {"checking", "images", .total = dataset_images(dataset)},
-                   .round_size = IMAGES_PER_THREAD * omp_get_max_threads()};
+                   .round_size = IMAGES_PER_THREAD * threads_count()};
     Arena scratch = {0};
     TRY_NEW(&scratch, check.outcomes, check.round_size);
     pith_status status = check_parts(&check, dataset->parts);

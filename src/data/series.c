@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/monitor.h"
+#include "base/threads.h"
 #include "io/edge_list.h"
 #include "io/matrix.h"
 #include "io/nifti.h"
@@ -155,6 +156,21 @@ static pith_status keep_usable(Arena *arena, const Cohort *all, const bool *usab
     return PITH_OK;
 }
 
+typedef struct {
+    const Cohort *all;
+    bool *usable;
+} Screening;
+
+static void standardise_node(const void *context, int node, int thread) {
+    const Screening *screening = context;
+    const Cohort *all = screening->all;
+    bool usable = true;
+    for (const Series *series = all->subjects; series < all->subjects + all->count; series++)
+        usable &=
+            standardise(series->values + (size_t)node * (size_t)series->length, series->length);
+    screening->usable[node] = usable;
+}
+
 pith_status cohort_read(Arena *arena, Arena *scratch, const pith_correlate_options *options,
                         const pith_monitor *monitor, Cohort *cohort) {
     Cohort all = {0};
@@ -163,13 +179,7 @@ pith_status cohort_read(Arena *arena, Arena *scratch, const pith_correlate_optio
     TRY((is_nifti(options->paths[0]) ? cohort_read_scans : read_tables)(scratch, options, monitor,
                                                                         &all));
     TRY_NEW(scratch, usable, all.names.count);
-#pragma omp parallel for
-    for (int node = 0; node < all.names.count; node++) {
-        usable[node] = true;
-        for (const Series *series = all.subjects; series < all.subjects + all.count; series++)
-            usable[node] &=
-                standardise(series->values + (size_t)node * (size_t)series->length, series->length);
-    }
+    threads_for(all.names.count, standardise_node, &(Screening){&all, usable});
     TRY(keep_usable(arena, &all, usable, cohort));
     if (cohort->names.count < 2)
         return FAIL(PITH_BAD_INPUT, "%s: fewer than two series vary over time; check the files",

@@ -1,7 +1,5 @@
 #include "graph/significance.h"
 
-#include <omp.h>
-
 #include "base/monitor.h"
 #include "base/numbers.h"
 #include "base/threads.h"
@@ -38,7 +36,7 @@ static pith_status run_trial(void *context, int index) {
 
 pith_status core_test_run(const CoreTest *test, const pith_monitor *monitor, double *p_value) {
     int64_t size = graph_edges(test->graph) + test->graph->nodes;
-    int round = omp_get_max_threads() * (int)(1 + EDGES_BETWEEN_REPORTS / (size + 1));
+    int round = threads_count() * (int)(1 + EDGES_BETWEEN_REPORTS / (size + 1));
     pith_progress progress = {test->null == NULL_SAME_DEGREES ? "testing against the same degrees"
                                                               : "testing against random graphs",
                               "graphs", .total = test->trials};

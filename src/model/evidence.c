@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
+#include "base/threads.h"
 
 /* Added to a patch's share of one block's evidence, so that no block alone has a veto. */
 static const float LEAST_SHARE = 1e-5F;
@@ -155,27 +156,43 @@ static void add_log_shares(const Reading *r, const int32_t *tokens, float *impor
             logf(r->carried[tokens[patch]] / r->sizes[tokens[patch]] / total + LEAST_SHARE);
 }
 
+/* All images in one block. */
+typedef struct {
+    const Evidence *evidence;
+    const Model *model;
+    const Tensor *qkv;
+    const CoreTrace *trace;
+    int block;
+    float *importance;
+} BlockReading;
+
+static void add_image(const void *context, int image, int thread) {
+    const BlockReading *all = context;
+    const Evidence *evidence = all->evidence;
+    const Tensor *qkv = all->qkv;
+    const size_t patches = (size_t)model_patches(all->model),
+                 width = (size_t)all->model->shape.width;
+    float *wide = evidence->scratch + image * scratch_floats(all->model), *each = wide + 3 * width;
+    Reading reading = {all->model,
+                       (const char *)evidence->qkv + tensor_bytes(qkv, image),
+                       qkv->type,
+                       qkv->tokens,
+                       wide,
+                       wide + width,
+                       wide + 2 * width,
+                       each,
+                       each + qkv->tokens,
+                       each + 2 * qkv->tokens};
+    project_back(evidence, all->block, evidence->readouts + image * width, &reading);
+    add_log_shares(&reading, all->trace->tokens + image * patches,
+                   all->importance + image * patches);
+}
+
 pith_status evidence_add(const Evidence *evidence, const Model *model, const Routine *routine,
                          const CoreTrace *trace, int block, int images, float *importance) {
     const Tensor *qkv = routine->qkv[block];
-    const size_t patches = (size_t)model_patches(model), width = (size_t)model->shape.width;
     TRY(program_download(&routine->program, qkv, evidence->qkv, images));
-#pragma omp parallel for if (images > 8)
-    for (int image = 0; image < images; image++) {
-        float *wide = evidence->scratch + image * scratch_floats(model), *each = wide + 3 * width;
-        Reading reading = {model,
-                           (const char *)evidence->qkv + tensor_bytes(qkv, image),
-                           qkv->type,
-                           qkv->tokens,
-                           wide,
-                           wide + width,
-                           wide + 2 * width,
-                           each,
-                           each + qkv->tokens,
-                           each + 2 * qkv->tokens};
-        project_back(evidence, block, evidence->readouts + image * width, &reading);
-        add_log_shares(&reading, trace->tokens + image * patches, importance + image * patches);
-    }
+    threads_for(images, add_image, &(BlockReading){evidence, model, qkv, trace, block, importance});
     return PITH_OK;
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/random.h"
+#include "base/threads.h"
 
 /* A weight that shares its input with no other output is in no core. */
 enum { LEAST_VERTICES = 2 };
@@ -38,17 +39,19 @@ static pith_status find_mean_core(const LayerWeights *layer, const SignedWeights
     return status;
 }
 
-static pith_status find_cores(const LayerWeights *layer, double *positive, double *negative) {
-    bool failed = false;
-#pragma omp parallel for reduction(| : failed)
-    for (size_t task = 0; task < 2 * layer_hypergraphs(layer); task++) {
-        const SignedWeights graph = layer_hypergraph(layer, task / 2, task % 2 ? -1 : 1);
-        double *cores = (task % 2 ? negative : positive) + task / 2;
-        failed |=
-            (layer_slides(layer) ? find_mean_core(layer, &graph, cores)
-                                 : hypercores_of_matrix(&graph, LEAST_VERTICES, cores)) != PITH_OK;
-    }
-    return failed ? FAIL(PITH_NO_MEMORY, "%s: out of memory for its cores", layer->name) : PITH_OK;
+typedef struct {
+    const LayerWeights *layer;
+    double *positive, *negative;
+} CoreSearch;
+
+/* Each hypergraph is two tasks, one for each sign. */
+static pith_status find_cores(void *context, int task) {
+    const CoreSearch *search = context;
+    const LayerWeights *layer = search->layer;
+    const SignedWeights graph = layer_hypergraph(layer, (size_t)task / 2, task % 2 ? -1 : 1);
+    double *cores = (task % 2 ? search->negative : search->positive) + task / 2;
+    return layer_slides(layer) ? find_mean_core(layer, &graph, cores)
+                               : hypercores_of_matrix(&graph, LEAST_VERTICES, cores);
 }
 
 /* Puts in each weight's place the mean that it is to be drawn around. */
@@ -92,14 +95,25 @@ static void draw_row(Random random, float deviation, bool centred, float *row, i
 
 typedef enum { DRAW_FIRST, DRAW_AGAIN } Occasion;
 
-/* Around 0 if `centred`, else around each weight as it is. */
+typedef struct {
+    const LayerWeights *layer;
+    double deviation;
+    bool centred; /* around 0, and not around each weight as it is */
+    uint64_t seed;
+    Occasion occasion;
+} Drawing;
+
+static void draw_output(const void *context, int output, int thread) {
+    const Drawing *d = context;
+    const int columns = layer_fan_in(d->layer);
+    draw_row(random_stream(d->seed, d->layer->name, 1 + d->occasion, (uint64_t)output),
+             (float)d->deviation, d->centred, d->layer->values + (size_t)output * (size_t)columns,
+             columns);
+}
+
 static void draw(const LayerWeights *layer, double deviation, bool centred, uint64_t seed,
                  Occasion occasion) {
-    const int columns = layer_fan_in(layer);
-#pragma omp parallel for
-    for (int output = 0; output < layer->outputs; output++)
-        draw_row(random_stream(seed, layer->name, 1 + occasion, (uint64_t)output), (float)deviation,
-                 centred, layer->values + (size_t)output * (size_t)columns, columns);
+    threads_for(layer->outputs, draw_output, &(Drawing){layer, deviation, centred, seed, occasion});
 }
 
 static double he_deviation(const LayerWeights *layer) {
@@ -122,7 +136,8 @@ pith_status layer_redraw(Arena *arena, const LayerWeights *layer,
     double *positive, *negative;
     TRY_NEW(arena, positive, count);
     TRY_NEW(arena, negative, count);
-    TRY(find_cores(layer, positive, negative));
+    TRY(threads_try_each(2 * (int)layer_hypergraphs(layer), find_cores,
+                         &(CoreSearch){layer, positive, negative}));
     const bool as_he = slides || options->variance == PITH_VARIANCE_HE;
     *result = (pith_redrawn){
         layer->name,          .is_convolution = slides,

@@ -1,4 +1,5 @@
 /* Attention over a graph: CP-ViT, Eq. 2 and 3. */
+#include "base/threads.h"
 #include "ops/passes.h"
 
 /* One head of one image. */
@@ -10,7 +11,9 @@ typedef struct {
     size_t in_row, out_row; /* the image's first rows */
 } Head;
 
-static Head head_of(const Op *op, int image, int index) {
+/* Tasks count the heads through all images. */
+static Head head_of(const Op *op, int task) {
+    const int image = task / op->heads, index = task % op->heads;
     const Tensor *qkv = op->in[ATTENTION_IN_QKV], *out = op->out[0];
     const int width = out->width / op->heads, q = index * width;
     return (Head){.op = op,
@@ -67,7 +70,8 @@ static double weighted_column(const Tensor *tensor, size_t row, int column, cons
     return sum;
 }
 
-static void head_forward(const Head *h) {
+static void head_forward(const void *op, int task, int thread) {
+    const Head head = head_of(op, task), *h = &head;
     double *p = NEW_ROW(h->tokens);
     for (int query = 0; query < h->queries; query++) {
         softmax(h, query, p);
@@ -78,11 +82,7 @@ static void head_forward(const Head *h) {
 }
 
 void reference_attention_forward(const Op *op, int images) {
-#pragma omp parallel for if (images > 4)
-    for (int i = 0; i < images * op->heads; i++) {
-        Head head = head_of(op, i / op->heads, i % op->heads);
-        head_forward(&head);
-    }
+    threads_for(images * op->heads, head_forward, op);
 }
 
 /* dp = d_out . v */
@@ -120,7 +120,8 @@ static void queries_backward(const Head *h, double *log_totals, double *mean_dp)
             set_grad(h->qkv, h->in_row + query, h->q + i, 0);
 }
 
-static void head_backward(const Head *h) {
+static void head_backward(const void *op, int task, int thread) {
+    const Head head = head_of(op, task), *h = &head;
     double *log_totals = NEW_ROW(h->queries), *mean_dp = NEW_ROW(h->queries);
     double *p = NEW_ROW(h->queries), *ds = NEW_ROW(h->queries);
     queries_backward(h, log_totals, mean_dp);
@@ -142,9 +143,5 @@ static void head_backward(const Head *h) {
 }
 
 void reference_attention_backward(const Op *op, int images) {
-#pragma omp parallel for if (images > 4)
-    for (int i = 0; i < images * op->heads; i++) {
-        Head head = head_of(op, i / op->heads, i % op->heads);
-        head_backward(&head);
-    }
+    threads_for(images * op->heads, head_backward, op);
 }

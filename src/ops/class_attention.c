@@ -1,6 +1,8 @@
+#include "base/threads.h"
 #include "ops/passes.h"
 
-static void image_forward(const Op *op, int image) {
+static void image_forward(const void *context, int image, int thread) {
+    const Op *op = context;
     const Tensor *qkv = op->in[0], *out = op->out[0], *bias = op->in[ATTENTION_IN_KEY_BIAS];
     const size_t class_token = row_count(qkv, image);
     const int tokens = qkv->tokens;
@@ -19,7 +21,5 @@ static void image_forward(const Op *op, int image) {
 }
 
 void reference_class_attention_forward(const Op *op, int images) {
-#pragma omp parallel for if (images > 1)
-    for (int image = 0; image < images; image++)
-        image_forward(op, image);
+    threads_for(images, image_forward, op);
 }

@@ -122,12 +122,11 @@ static pith_explanation_scores average(const Verdicts *all, const int *weights) 
 
 enum { POINTING, IOU, FAITHFULNESS, FIGURES };
 
-static pith_status measure(const void *verdicts, const int *weights, double *figures) {
+static void measure(const void *verdicts, const int *weights, void *scratch, double *figures) {
     pith_explanation_scores scores = average(verdicts, weights);
     figures[POINTING] = scores.model.pointing;
     figures[IOU] = scores.model.iou;
     figures[FAITHFULNESS] = scores.faithfulness;
-    return PITH_OK;
 }
 
 pith_status explanation_scores(const Verdict *verdicts, int64_t count, Patients patients,
@@ -137,7 +136,7 @@ pith_status explanation_scores(const Verdict *verdicts, int64_t count, Patients 
     bool measured = scores->images_with_truth > 0 || !isnan(scores->faithfulness);
     pith_interval resampled[FIGURES];
     TRY(bootstrap_intervals(
-        &(Bootstrap){count, patients, measured ? RESAMPLES : 0, FIGURES, measure, &all},
+        &(Bootstrap){count, patients, measured ? RESAMPLES : 0, FIGURES, measure, &all, 0},
         resampled));
     scores->pointing_ci =
         interval_hull(wilson_interval(scores->model.pointing, (double)scores->images_with_truth),

@@ -1,8 +1,11 @@
 #include "train/intervals.h"
 
+#include <string.h>
+
 #include "base/arena.h"
 #include "base/random.h"
 #include "base/rank.h"
+#include "base/threads.h"
 
 /* The normal distribution's 97.5th percentile. */
 static const double Z_95 = 1.959963984540054;
@@ -14,21 +17,33 @@ pith_interval wilson_interval(double share, double cases) {
     return (pith_interval){p == 0 ? 0 : centre - radius, p == 1 ? 1 : centre + radius};
 }
 
-static pith_status measure_resample(Arena *arena, const Bootstrap *bootstrap, int resample,
-                                    double *figures) {
+/* One thread's memory. */
+typedef struct {
+    int *draws;   /* of each patient or, without those, of each case */
+    int *weights; /* of each case, if there are patients */
+    void *scratch;
+} Desk;
+
+typedef struct {
+    const Bootstrap *bootstrap;
+    int64_t units;
+    Desk *desks;
+    double *figures;
+} Resampling;
+
+static void measure_resample(const void *context, int resample, int thread) {
+    const Resampling *all = context;
+    const Bootstrap *bootstrap = all->bootstrap;
+    const Desk *desk = &all->desks[thread];
     const int *patient_of = bootstrap->patients.of_case;
-    int64_t units = patient_of ? bootstrap->patients.count : bootstrap->cases;
-    int *draws, *weights;
-    TRY_NEW(arena, draws, units);
     Random random = random_stream(0, "resample", 0, (uint64_t)resample);
-    for (int64_t i = 0; i < units; i++)
-        draws[random_below(&random, (uint64_t)units)]++;
-    if (!patient_of)
-        return bootstrap->measure(bootstrap->subject, draws, figures);
-    TRY_NEW(arena, weights, bootstrap->cases);
-    for (int64_t i = 0; i < bootstrap->cases; i++)
-        weights[i] = draws[patient_of[i]];
-    return bootstrap->measure(bootstrap->subject, weights, figures);
+    memset(desk->draws, 0, (size_t)all->units * sizeof *desk->draws);
+    for (int64_t i = 0; i < all->units; i++)
+        desk->draws[random_below(&random, (uint64_t)all->units)]++;
+    for (int64_t i = 0; patient_of && i < bootstrap->cases; i++)
+        desk->weights[i] = desk->draws[patient_of[i]];
+    bootstrap->measure(bootstrap->subject, patient_of ? desk->weights : desk->draws, desk->scratch,
+                       all->figures + (size_t)resample * (size_t)bootstrap->figures);
 }
 
 /* `values` are `stride` apart. */
@@ -47,20 +62,21 @@ static pith_interval percentiles(const double *values, int count, size_t stride,
 static pith_status resample_all(Arena *arena, const Bootstrap *bootstrap,
                                 pith_interval *intervals) {
     size_t width = (size_t)bootstrap->figures;
-    double *figures, *sorted;
-    TRY_NEW(arena, figures, (size_t)bootstrap->resamples * width);
+    const bool has_patients = bootstrap->patients.of_case;
+    Resampling all = {bootstrap,
+                      .units = has_patients ? bootstrap->patients.count : bootstrap->cases};
+    double *sorted;
+    TRY_NEW(arena, all.figures, (size_t)bootstrap->resamples * width);
     TRY_NEW(arena, sorted, bootstrap->resamples);
-    bool failed = false;
-#pragma omp parallel for reduction(|| : failed)
-    for (int i = 0; i < bootstrap->resamples; i++) {
-        Arena scratch = {0};
-        failed |= measure_resample(&scratch, bootstrap, i, figures + (size_t)i * width) != PITH_OK;
-        arena_free(&scratch);
+    TRY_NEW(arena, all.desks, threads_count());
+    for (Desk *desk = all.desks; desk < all.desks + threads_count(); desk++) {
+        TRY_NEW(arena, desk->draws, all.units);
+        TRY_NEW(arena, desk->weights, has_patients ? bootstrap->cases : 0);
+        TRY_SET(desk->scratch, arena_allocate(arena, bootstrap->scratch_bytes, 1));
     }
-    if (failed)
-        return FAIL(PITH_NO_MEMORY, "out of memory for the intervals; close other programs");
+    threads_for(bootstrap->resamples, measure_resample, &all);
     for (size_t figure = 0; figure < width; figure++)
-        intervals[figure] = percentiles(figures + figure, bootstrap->resamples, width, sorted);
+        intervals[figure] = percentiles(all.figures + figure, bootstrap->resamples, width, sorted);
     return PITH_OK;
 }
 

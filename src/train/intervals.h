@@ -3,6 +3,8 @@
 #ifndef PITH_TRAIN_INTERVALS_H
 #define PITH_TRAIN_INTERVALS_H
 
+#include <stddef.h>
+
 #include "base/error.h"
 #include "pith/scores.h"
 #include "train/outcomes.h"
@@ -22,9 +24,10 @@ typedef struct {
     int resamples, figures;
 
     /* Writes the figures for cases that count `weights` times each. It runs on several threads at
-     * once, and may fail only for want of memory. */
-    pith_status (*measure)(const void *subject, const int *weights, double *figures);
+     * once, each with its own `scratch`. */
+    void (*measure)(const void *subject, const int *weights, void *scratch, double *figures);
     const void *subject;
+    size_t scratch_bytes;
 } Bootstrap;
 
 /* Writes an interval for each figure, from the resamples in which it is a number. The draws are

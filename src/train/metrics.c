@@ -92,8 +92,8 @@ static void set_resampled(const pith_interval *resampled, pith_scores *scores) {
                       (pith_interval){scores->calibration_error, scores->calibration_error});
 }
 
-static pith_status measure_tally(const void *tally, const int *weights, double *figures) {
-    return tally_figures(tally, weights, figures);
+static void measure_tally(const void *tally, const int *weights, void *scratch, double *figures) {
+    tally_figures(tally, weights, scratch, figures);
 }
 
 static pith_status resample(Arena *scratch, const Tally *tally, pith_scores *scores) {
@@ -104,7 +104,8 @@ static pith_status resample(Arena *scratch, const Tally *tally, pith_scores *sco
                            (int)MIN(MAX(affordable, FEWEST_RESAMPLES), RESAMPLES),
                            class_figures_at(outcomes->classes),
                            measure_tally,
-                           tally};
+                           tally,
+                           tally_scratch_bytes(tally)};
     pith_interval *intervals;
     TRY_NEW(scratch, intervals, bootstrap.figures);
     TRY(bootstrap_intervals(&bootstrap, intervals));
@@ -122,9 +123,11 @@ static pith_status score(Arena *scratch, const Outcomes *outcomes, bool resample
         return FAIL(PITH_NO_MEMORY, "out of memory for the scores; close other programs");
     Tally tally;
     double *figures;
+    void *room;
     TRY(tally_create(scratch, outcomes, &tally));
     TRY_NEW(scratch, figures, class_figures_at(outcomes->classes));
-    TRY(tally_figures(&tally, NULL, figures));
+    TRY_SET(room, arena_allocate(scratch, tally_scratch_bytes(&tally), 1));
+    tally_figures(&tally, NULL, room, figures);
     score_cases(&tally, scores);
     set_figures(figures, scores);
     return resamples && outcomes->cases > 0 ? resample(scratch, &tally, scores) : PITH_OK;

@@ -125,11 +125,14 @@ static void count_classes(const Tally *tally, const int *weights, ClassCounts *c
     }
 }
 
-static pith_status measure(Arena *arena, const Tally *tally, const int *weights, double *figures) {
-    ClassCounts *counts;
-    Level *levels;
-    TRY_NEW(arena, counts, tally->outcomes.classes);
-    TRY_NEW(arena, levels, tally->most_levels);
+size_t tally_scratch_bytes(const Tally *tally) {
+    return (size_t)tally->outcomes.classes * sizeof(ClassCounts) +
+           (size_t)tally->most_levels * sizeof(Level);
+}
+
+void tally_figures(const Tally *tally, const int *weights, void *scratch, double *figures) {
+    ClassCounts *counts = memset(scratch, 0, (size_t)tally->outcomes.classes * sizeof *counts);
+    Level *levels = (Level *)(counts + tally->outcomes.classes);
     count_classes(tally, weights, counts);
     double cases = measure_answers(tally, weights, figures);
     double present = 0, sensitivities = 0, aurocs = 0;
@@ -149,12 +152,4 @@ static pith_status measure(Arena *arena, const Tally *tally, const int *weights,
     }
     figures[FIGURE_BALANCED] = sensitivities / present;
     figures[FIGURE_AUROC] = aurocs / present;
-    return PITH_OK;
-}
-
-pith_status tally_figures(const Tally *tally, const int *weights, double *figures) {
-    Arena scratch = {0};
-    pith_status status = measure(&scratch, tally, weights, figures);
-    arena_free(&scratch);
-    return status;
 }

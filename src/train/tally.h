@@ -33,7 +33,8 @@ static inline int class_figures_at(int label) {
 }
 
 /* `weights` has one for each case, or is NULL. Safe on several threads at once. */
-pith_status tally_figures(const Tally *tally, const int *weights, double *figures);
+void tally_figures(const Tally *tally, const int *weights, void *scratch, double *figures);
+size_t tally_scratch_bytes(const Tally *tally);
 
 /* Cases by the probability of their answer, in equal steps. */
 enum { CONFIDENCE_BINS = 10 };

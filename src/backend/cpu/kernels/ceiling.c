@@ -1,8 +1,8 @@
 /* The most that the cores can multiply: independent sums that never leave their registers. */
-#include <omp.h>
 
 #include "backend/cpu/kernels/kernels.h"
 #include "backend/cpu/kernels/tile.h"
+#include "base/monitor.h"
 
 enum { CHAINS = 12, ROUNDS = 1 << 19, TRIES = 25 };
 
@@ -46,14 +46,27 @@ static double multiply(ElementType type) {
                                : multiply_vectors(TYPE_U8);
 }
 
+typedef struct {
+    ElementType type;
+    double *words; /* of one part */
+} Try;
+
+static void multiply_part(const void *context, int part, int thread) {
+    const Try *try = context;
+    const double words = multiply(try->type);
+    if (part == 0)
+        *try->words = words;
+}
+
 double measure_ceiling(Backend *backend) {
     const ElementType type = backend->quantises ? TYPE_U8 : backend->activations;
+    const int parts = cpu_of(backend)->parts;
     double most = 0;
     for (int try = 0; try < TRIES; try++) {
-        double start = omp_get_wtime(), words = 0;
-#pragma omp parallel num_threads(cpu_of(backend)->parts) reduction(+ : words)
-        words = multiply(type);
-        const double rate = words * WORD / (double)element_bytes(type) / (omp_get_wtime() - start);
+        double start = seconds_now(), words = 0;
+        crew_for(parts, parts, multiply_part, &(Try){type, &words});
+        const double rate =
+            parts * words * WORD / (double)element_bytes(type) / (seconds_now() - start);
         most = MAX(most, rate);
     }
     return most;
