@@ -37,27 +37,32 @@ typedef struct {
 /* Pointers in the result live as long as the model. */
 PITH_API pith_model_info pith_model_describe(const pith_model *model);
 
-/* An image in memory: rows of 8-bit RGB, top first, without padding. */
+/* An image in memory: rows, top first, without padding. It is shown to the model as a PNG file of
+ * the same samples would be. */
 typedef struct {
-    const uint8_t *pixels;
+    const void *pixels;
     int height, width;
+    int channels;   /* 1: grey; 2: grey and alpha; 3 or 0: RGB; 4: RGBA */
+    bool is_16_bit; /* each sample is a uint16_t, not a byte */
 } pith_image;
 
 /* Resizes `count` images as the model expects and runs them. Writes `count * classes` logits and
- * `count * features` features; either may be NULL. */
+ * `count * features` features; either may be NULL. In a cross-validated model, an image with the
+ * pixels of one of the study's gets the logits of the fold that did not see it. Features always
+ * come from the model itself, so that they can be compared. */
 PITH_API pith_status pith_predict_images(pith_model *model, const pith_image *images, size_t count,
                                          float *logits, float *features);
 
-/* The answer for one file. Pointers are valid during the callback. */
+/* The answer for one image. Pointers are valid during the callback. */
 typedef struct {
-    const char *file;
+    const char *file;  /* "image" for one in memory */
     const char *error; /* why the file could not be read, and then nothing below is set; or NULL */
     const float *logits, *probabilities; /* one for each class */
     const int *ranking;                  /* the classes, likeliest first */
     int fold; /* for an image of the study behind a cross-validated model, the fold that answered,
                  from 1; else 0 */
 
-    /* Set by pith_explain_files only. */
+    /* Set only when explaining. */
     const float *importance; /* one for each patch, row by row; they sum to 1 */
     const int *core;         /* the core patches, most important first */
     int core_count;
@@ -73,6 +78,10 @@ typedef void (*pith_answer_callback)(void *user, const pith_answer *answer);
 PITH_API pith_status pith_predict_files(pith_model *model, const char *const *paths, size_t count,
                                         pith_answer_callback callback, void *user);
 
+/* The same for images in memory. */
+PITH_API pith_status pith_answer_images(pith_model *model, const pith_image *images, size_t count,
+                                        pith_answer_callback callback, void *user);
+
 typedef struct {
     const char *out; /* the folder for a picture of each image; NULL for none */
     pith_explanation_checks checks;
@@ -84,6 +93,12 @@ PITH_API pith_status pith_explain_files(pith_model *model, const char *const *pa
                                         const pith_explain_options *options,
                                         pith_answer_callback callback, void *user,
                                         pith_explanation_scores *scores);
+
+/* The same for images in memory, which can have no truth. */
+PITH_API pith_status pith_explain_images(pith_model *model, const pith_image *images, size_t count,
+                                         const pith_explain_options *options,
+                                         pith_answer_callback callback, void *user,
+                                         pith_explanation_scores *scores);
 
 typedef struct {
     const char *data;

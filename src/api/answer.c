@@ -22,7 +22,6 @@ static pith_status allocate(Arena *arena, int count, Answers *answers) {
     TRY_NEW(arena, answers->predictions.logits, (size_t)count * classes);
     TRY_NEW(arena, answers->probabilities, classes);
     TRY_NEW(arena, answers->ranking, classes);
-    TRY_NEW(arena, answers->paths, count);
     if (answers->question.unchecked)
         TRY_NEW(arena, answers->errors, count);
     if (!answers->question.explains)
@@ -37,9 +36,9 @@ static pith_status allocate(Arena *arena, int count, Answers *answers) {
 }
 
 /* A file that cannot be read is in no fold, and gets its message when it is loaded. */
-static int fold_of_file(const json_t *index, const char *path) {
+static int fold_of_unchecked(const json_t *index, const Sample *sample) {
     Image image;
-    if (!index || image_read(path, &image) != PITH_OK)
+    if (!index || sample_read(sample, &image) != PITH_OK)
         return 0;
     int fold = fold_of(index, image_hash(&image));
     image_free(&image);
@@ -54,12 +53,11 @@ static pith_status order_by_fold(Arena *arena, Samples samples, Answers *answers
     TRY_NEW(arena, order, samples.count);
 #pragma omp parallel for schedule(dynamic) if (index)
     for (int i = 0; i < samples.count; i++)
-        minus_folds[i] = (float)-(answers->errors ? fold_of_file(index, samples.items[i].path)
+        minus_folds[i] = (float)-(answers->errors ? fold_of_unchecked(index, &samples.items[i])
                                                   : fold_of(index, samples.items[i].hash));
     rank_descending(minus_folds, samples.count, order);
     for (int row = 0; row < samples.count; row++) {
         answers->samples.items[row] = samples.items[order[row]];
-        answers->paths[row] = samples.items[order[row]].path;
         answers->folds[row] = (int)-minus_folds[order[row]];
         answers->row_of[order[row]] = row;
     }
@@ -77,13 +75,14 @@ static pith_status answer_batch(const Answers *answers, Slice batch) {
     const Sample *samples = answers->samples.items + batch.first;
     uint8_t *pixels = model->pixels.memory;
     if (answers->errors)
-        load_files(&model->model.fit, answers->paths + batch.first, batch.count, pixels,
-                   answers->errors + batch.first);
+        load_unchecked(&model->model.fit, samples, batch.count, pixels,
+                       answers->errors + batch.first);
     else
         TRY(load_samples(&(LoadOptions){model->model.fit, .augment = PITH_AUGMENT_NONE}, samples,
                          NULL, batch.count, pixels));
     for (int i = batch.first; answers->errors && i < batch.first + batch.count; i++)
-        frame_report(&model->runtime.monitor, answers->paths[i], answers->errors[i].frame);
+        frame_report(&model->runtime.monitor, answers->samples.items[i].path,
+                     answers->errors[i].frame);
     Predictions out = predictions_from(&model->model, answers->predictions, (size_t)batch.first);
     TRY(network_predict(&model->network, pixels, batch.count, out));
     return answers->question.removes ? faithfulness_measure(&model->network, pixels, batch.count,
@@ -126,7 +125,8 @@ static pith_status answer_by_fold(Answers *answers, Slice slice, pith_progress *
         return FAIL(PITH_BAD_INPUT,
                     "%s: the one model that has not seen %s is missing; restore it, or remove "
                     "%s/" FOLDS_FOLDER,
-                    folder.text, answers->samples.items[slice.first].path, whole->folder);
+                    folder.text, sample_name(&answers->samples.items[slice.first]).text,
+                    whole->folder);
     pith_model_options options = whole->source;
     options.from = folder.text;
     TRY(pith_model_open(&options, &whole->runtime, whole->options.batch, &slice.model));
@@ -154,7 +154,7 @@ static pith_status finish_row(const Answers *answers, int row) {
     if (!isfinite(softmax(answers->predictions.logits + (size_t)row * classes, classes, NULL)))
         return FAIL(PITH_DIVERGED,
                     "%s: the model's answer is not a number, so its weights are damaged",
-                    answers->samples.items[row].path);
+                    sample_name(&answers->samples.items[row]).text);
     if (answers->question.explains)
         rank_patches(answers, row);
     return PITH_OK;

@@ -14,7 +14,7 @@ typedef struct {
     pith_model *model;
     const json_t *fold_index; /* NULL: the model itself answers for all */
     bool explains, removes;   /* rank the patches; measure faithfulness too */
-    bool unchecked;           /* the samples are mere paths, of files that may be unreadable */
+    bool unchecked;           /* the samples have no hash, and their files may be unreadable */
     const float *logits;      /* the model's own, if they are known already; else NULL */
 } Question;
 
@@ -22,7 +22,6 @@ typedef struct {
 typedef struct {
     Question question;
     Samples samples;
-    const char **paths;
     int *row_of; /* each of the images as they were given */
     int *folds;
     Predictions predictions;

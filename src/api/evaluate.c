@@ -1,7 +1,6 @@
 #include "api/evaluate.h"
 
 #include "api/run_files.h"
-#include "data/fold_index.h"
 #include "data/split_file.h"
 #include "report/predictions.h"
 
@@ -21,9 +20,8 @@ pith_status evaluation_open(pith_model *model, const pith_eval_options *options,
     DatasetOptions wanted = {options->data, .monitor = monitor, .reading = options->reading,
                              .fit = &model->model.fit, .augment = PITH_AUGMENT_NONE};
     TRY(dataset_open_for_eval(&wanted, model->model.class_names, model->model.classes, dataset));
-    TRY(fold_index_read(model->folder, &evaluation->fold_index));
     if (!options->all && model->folder)
-        TRY(split_file_leave_out(model->folder, evaluation->fold_index, dataset, monitor));
+        TRY(split_file_leave_out(model->folder, model->fold_index, dataset, monitor));
     Answered unanswered = {dataset->parts[PART_TEST], NULL, dataset->classes, dataset->class_names};
     return outcomes_of(&dataset->arena, &unanswered, options->scoring, &(Outcomes){0});
 }
@@ -31,7 +29,7 @@ pith_status evaluation_open(pith_model *model, const pith_eval_options *options,
 static pith_status score(Arena *arena, Evaluation *evaluation, pith_scores *scores) {
     const pith_eval_options *options = evaluation->options;
     const Samples samples = evaluation->dataset.parts[PART_TEST];
-    const Question question = {evaluation->model, .fold_index = evaluation->fold_index};
+    const Question question = {evaluation->model, .fold_index = evaluation->model->fold_index};
     Answers answers;
     pith_progress progress = {"testing", "images", .total = samples.count};
     TRY(answers_get(arena, &question, samples, &progress, &answers));
@@ -49,7 +47,6 @@ pith_status evaluation_score(Evaluation *evaluation, pith_scores *scores) {
 }
 
 void evaluation_close(Evaluation *evaluation) {
-    json_decref(evaluation->fold_index);
     dataset_close(&evaluation->dataset);
 }
 

@@ -9,7 +9,6 @@ typedef struct {
     pith_model *model;
     const pith_eval_options *options;
     Dataset dataset;
-    json_t *fold_index;
 } Evaluation;
 
 /* Close it after a failure too. */

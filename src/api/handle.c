@@ -5,6 +5,7 @@
 #include "api/open.h"
 #include "base/file.h"
 #include "base/threads.h"
+#include "data/fold_index.h"
 #include "train/inference.h"
 
 void handle_forget_network(pith_model *model) {
@@ -34,11 +35,20 @@ pith_status handle_require_head(const pith_model *model) {
     return PITH_OK;
 }
 
+/* The folds and the split are read later, when the caller may be in another directory. */
+static pith_status remember_folder(const char *folder, pith_model *model) {
+    Path absolute;
+    if (!realpath(folder, absolute.text))
+        return fail_errno(folder, "open");
+    TRY_SET(model->folder, arena_format(&model->arena, "%s", absolute.text));
+    return fold_index_read(model->folder, &model->fold_index);
+}
+
 static pith_status open_handle(const pith_model_options *options, int batch, pith_model *model) {
     TRY(open_device(&model->runtime, &model->backend));
     TRY(open_model_to_run(options, &model->runtime, &model->model));
     if (options->from && is_folder(options->from))
-        TRY_SET(model->folder, arena_format(&model->arena, "%s", options->from));
+        TRY(remember_folder(options->from, model));
     model->source =
         (pith_model_options){.height = options->height, options->width, options->wiring};
     if (options->wiring.schedule)
@@ -67,6 +77,7 @@ void pith_model_close(pith_model *model) {
     handle_forget_network(model);
     model_free(&model->model);
     backend_close(model->backend);
+    json_decref(model->fold_index);
     arena_free(&model->arena);
     free(model);
 }

@@ -2,12 +2,14 @@
 #ifndef PITH_API_HANDLE_H
 #define PITH_API_HANDLE_H
 
+#include "io/json.h"
 #include "model/network.h"
 #include "pith/model.h"
 
 struct pith_model {
     pith_runtime runtime;
-    const char *folder;        /* that it came from; NULL for a hub name or an architecture */
+    const char *folder;        /* absolute; NULL for a hub name or an architecture */
+    json_t *fold_index;        /* NULL unless it was cross-validated */
     pith_model_options source; /* to open its folds alike; without `from` */
     Backend *backend;
     Model model; /* its matrices may be in Weights.store */

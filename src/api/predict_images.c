@@ -1,35 +1,118 @@
-#include "api/handle.h"
+/* Answers for pixels in memory. They go the way of files, so the same picture gets the same. */
+#include <limits.h>
+#include <string.h>
+
+#include "api/answer_each.h"
+#include "base/monitor.h"
 #include "base/numbers.h"
-#include "base/threads.h"
+#include "data/loader.h"
+
+static pith_status check_image(const pith_image *image, size_t index) {
+    if (!image->pixels || image->height < 1 || image->width < 1)
+        return FAIL(PITH_BAD_OPTION, "image %zu has no pixels", index);
+    if (image->channels < 0 || image->channels > 4)
+        return FAIL(PITH_BAD_OPTION, "image %zu has %d channels; give 1 to 4", index,
+                    image->channels);
+    if (MAX(image->height, image->width) > MAX_IMAGE_SIDE ||
+        (int64_t)image->height * image->width > MAX_IMAGE_PIXELS)
+        return FAIL(PITH_BAD_INPUT, "image %zu is %d by %d; give at most %d a side and %d pixels",
+                    index, image->height, image->width, MAX_IMAGE_SIDE, MAX_IMAGE_PIXELS);
+    return PITH_OK;
+}
+
+static pith_status list_images(Arena *arena, const pith_image *images, size_t count,
+                               Samples *samples) {
+    if (count > INT_MAX)
+        return FAIL(PITH_BAD_OPTION, "give at most %d images at once", INT_MAX);
+    samples->count = (int)count;
+    TRY_NEW(arena, samples->items, count);
+    for (size_t i = 0; i < count; i++) {
+        const pith_image *image = &images[i];
+        TRY(check_image(image, i));
+        samples->items[i] = (Sample){"image",
+                                     .height = image->height,
+                                     .width = image->width,
+                                     .pixels = image->pixels,
+                                     .channels = image->channels ? image->channels : 3,
+                                     .is_wide = image->is_16_bit,
+                                     .index = (int)i};
+    }
+    return PITH_OK;
+}
+
+static pith_status answer_images(pith_model *model, const pith_image *images, size_t count,
+                                 Asker asker) {
+    Arena arena = {0};
+    Samples samples;
+    pith_status status = list_images(&arena, images, count, &samples);
+    if (status == PITH_OK)
+        status = answer_each(model, samples, asker);
+    arena_free(&arena);
+    return status;
+}
+
+pith_status pith_answer_images(pith_model *model, const pith_image *images, size_t count,
+                               pith_answer_callback callback, void *user) {
+    return answer_images(model, images, count, (Asker){callback, .user = user});
+}
+
+pith_status pith_explain_images(pith_model *model, const pith_image *images, size_t count,
+                                const pith_explain_options *options, pith_answer_callback callback,
+                                void *user, pith_explanation_scores *scores) {
+    if (options->checks.truth)
+        return FAIL(PITH_BAD_OPTION, "--truth is matched to images by name; give files");
+    return answer_images(model, images, count, (Asker){callback, user, options, scores});
+}
 
 typedef struct {
-    const pith_model *model;
-    const pith_image *images;
-} Fitting;
+    float *next;
+    size_t classes;
+    pith_status status;
+} Rows;
 
-static pith_status fit_one(void *context, int index) {
-    const Fitting *fitting = context;
-    const pith_model *model = fitting->model;
-    const pith_image *given = &fitting->images[index];
-    const Image image = {given->height, given->width, (uint8_t *)given->pixels};
-    const size_t offset = (size_t)index * network_image_bytes(&model->network);
-    return image_fit(&image, &model->model.fit, (uint8_t *)model->pixels.memory + offset);
+static void append_logits(void *user, const pith_answer *answer) {
+    Rows *rows = user;
+    if (answer->error) /* pixels are always readable, given the memory */
+        rows->status = FAIL(PITH_NO_MEMORY, "%s", answer->error);
+    else
+        memcpy(rows->next, answer->logits, rows->classes * sizeof(float));
+    rows->next += rows->classes;
+}
+
+static pith_status run_model_itself(pith_model *model, Samples samples, Predictions out) {
+    const LoadOptions plain = {model->model.fit, .augment = PITH_AUGMENT_NONE};
+    TRY(handle_prepare(model, false));
+    for (int done = 0, count; done < samples.count; done += count) {
+        count = MIN(model->batch, samples.count - done);
+        TRY(monitor_progress(&model->runtime.monitor, (pith_progress){"predicting", "images", done,
+                                                                      .total = samples.count}));
+        TRY(load_samples(&plain, samples.items + done, NULL, count, model->pixels.memory));
+        TRY(network_predict(&model->network, model->pixels.memory, count,
+                            predictions_from(&model->model, out, (size_t)done)));
+    }
+    return PITH_OK;
+}
+
+/* Each fold has features of its own kind, which could not be compared with another's. */
+static pith_status predict(pith_model *model, Samples samples, Predictions out) {
+    if (out.logits)
+        TRY(handle_require_head(model));
+    if (!out.logits || !model->fold_index)
+        return run_model_itself(model, samples, out);
+    Rows rows = {out.logits, (size_t)model->model.classes, PITH_OK};
+    TRY(answer_each(model, samples, (Asker){append_logits, .user = &rows}));
+    TRY(rows.status);
+    return out.features ? run_model_itself(model, samples, (Predictions){.features = out.features})
+                        : PITH_OK;
 }
 
 pith_status pith_predict_images(pith_model *model, const pith_image *images, size_t count,
                                 float *logits, float *features) {
-    if (logits)
-        TRY(handle_require_head(model));
-    for (size_t i = 0; i < count; i++)
-        if (!images[i].pixels || images[i].height < 1 || images[i].width < 1)
-            return FAIL(PITH_BAD_OPTION, "image %zu has no pixels", i);
-    TRY(handle_prepare(model, false));
-    for (size_t done = 0; done < count; done += (size_t)model->batch) {
-        int some = (int)MIN((size_t)model->batch, count - done);
-        Predictions all = {logits, .features = features};
-        TRY(threads_try_each(some, fit_one, &(Fitting){model, images + done}));
-        TRY(network_predict(&model->network, model->pixels.memory, some,
-                            predictions_from(&model->model, all, done)));
-    }
-    return PITH_OK;
+    Arena arena = {0};
+    Samples samples;
+    pith_status status = list_images(&arena, images, count, &samples);
+    if (status == PITH_OK)
+        status = predict(model, samples, (Predictions){logits, .features = features});
+    arena_free(&arena);
+    return status;
 }

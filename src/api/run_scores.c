@@ -14,7 +14,6 @@ typedef struct {
     Samples all; /* of the data set */
     Truth truth;
     pith_model *model;
-    json_t *fold_index;
     Arena arena;
 } Scoring;
 
@@ -26,7 +25,6 @@ static pith_status begin(Scoring *job) {
 }
 
 static pith_status end(Scoring *job, pith_status status) {
-    json_decref(job->fold_index);
     pith_model_close(job->model);
     truth_close(&job->truth);
     arena_free(&job->arena);
@@ -63,7 +61,7 @@ static pith_status list_images_of_folds(Scoring *job, Samples *samples) {
     for (Part part = PART_TRAIN; part <= PART_VAL; part++) {
         Samples from = job->dataset->parts[part];
         for (int i = 0; i < from.count; i++)
-            if (fold_of(job->fold_index, from.items[i].hash))
+            if (fold_of(job->model->fold_index, from.items[i].hash))
                 samples->items[samples->count++] = from.items[i];
     }
     return PITH_OK;
@@ -108,12 +106,11 @@ static pith_status score_and_write(Scoring *job, pith_train_result *result) {
     TRY(pith_model_open(&(pith_model_options){.from = run->folder.path}, &run->runtime,
                         run->settings.options.batch, &job->model));
     result->connection_ratio = pith_model_describe(job->model).connection_ratio;
-    TRY(fold_index_read(job->model->folder, &job->fold_index));
     TRY(list_images_of_folds(job, &of_folds));
 
     /* In the order in which pith_train_scores prefers them. */
     const Holdout holdouts[] = {
-        {"cv", "cross-validating", of_folds, job->fold_index, &result->cv, NULL},
+        {"cv", "cross-validating", of_folds, job->model->fold_index, &result->cv, NULL},
         {"test", "testing", parts[PART_TEST], NULL, &result->test, NULL},
         {"val", "validating", parts[PART_VAL], NULL, &result->val, run->trainer.best_logits}};
     Findings findings[COUNT_OF(holdouts)] = {{.answers.question.model = job->model}};

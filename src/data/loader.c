@@ -78,9 +78,9 @@ pith_status load_samples(const LoadOptions *options, const Sample *samples, cons
     return visit_samples(options, samples, order, count, resize_into_batch, pixels);
 }
 
-static pith_status load_file(const Fit *fit, const char *path, uint8_t *pixels, Frame *frame) {
+static pith_status load_whole(const Fit *fit, const Sample *sample, uint8_t *pixels, Frame *frame) {
     Image image;
-    TRY(image_read_frame(path, &image, frame));
+    TRY(sample_read_frame(sample, &image, frame));
     const pith_status status = image_fit(&image, fit, pixels);
     image_free(&image);
     return status;
@@ -88,7 +88,7 @@ static pith_status load_file(const Fit *fit, const char *path, uint8_t *pixels, 
 
 typedef struct {
     const Fit *fit;
-    const char *const *paths;
+    const Sample *samples;
     uint8_t *pixels;
     LoadError *errors;
 } Files;
@@ -99,15 +99,15 @@ static void load_or_blank(const void *context, int index, int thread) {
     uint8_t *pixels = files->pixels + index * bytes;
     LoadError *error = &files->errors[index];
     error->text[0] = '\0';
-    if (load_file(files->fit, files->paths[index], pixels, &error->frame) != PITH_OK) {
+    if (load_whole(files->fit, &files->samples[index], pixels, &error->frame) != PITH_OK) {
         snprintf(error->text, sizeof error->text, "%s", pith_error_message());
         memset(pixels, 0, bytes);
     }
 }
 
-void load_files(const Fit *fit, const char *const *paths, int count, uint8_t *pixels,
-                LoadError *errors) {
-    crew_for(threads_count(), count, load_or_blank, &(Files){fit, paths, pixels, errors});
+void load_unchecked(const Fit *fit, const Sample *samples, int count, uint8_t *pixels,
+                    LoadError *errors) {
+    crew_for(threads_count(), count, load_or_blank, &(Files){fit, samples, pixels, errors});
 }
 
 void epoch_order(uint64_t seed, int epoch, int count, int *order) {

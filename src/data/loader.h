@@ -30,9 +30,10 @@ typedef struct {
     Frame frame;            /* of that file */
 } LoadError;
 
-/* A file that cannot be read gets its message in errors[i], and black pixels. */
-void load_files(const Fit *fit, const char *const *paths, int count, uint8_t *pixels,
-                LoadError *errors);
+/* For samples that may be mere paths. A file that cannot be read gets its message in errors[i], and
+ * black pixels. */
+void load_unchecked(const Fit *fit, const Sample *samples, int count, uint8_t *pixels,
+                    LoadError *errors);
 
 /* Writes 0 to count - 1 in the order in which this epoch visits them. */
 void epoch_order(uint64_t seed, int epoch, int count, int *order);

@@ -4,16 +4,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/raster.h"
+
 pith_status sample_read_frame(const Sample *sample, Image *image, Frame *frame) {
     *frame = (Frame){0};
     if (!sample->pixels)
         return image_read_frame(sample->path, image, frame);
     TRY(image_create(sample->height, sample->width, image));
-    const size_t count = (size_t)sample->height * (size_t)sample->width;
-    if (sample->channels == 3)
-        memcpy(image->pixels, sample->pixels, 3 * count);
+    const Raster raster = {sample->pixels, sample->is_wide ? SAMPLE_HOST_WIDE : SAMPLE_BYTE,
+                           .channels = sample->channels};
+    if (sample_is_rgb(sample))
+        memcpy(image->pixels, sample->pixels, image_bytes(sample->height, sample->width));
     else
-        grey_to_rgb(sample->pixels, count, image->pixels);
+        raster_to_rgb(&raster, image);
     return PITH_OK;
 }
 

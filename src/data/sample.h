@@ -11,8 +11,9 @@ typedef struct {
     int height, width; /* upright */
     uint64_t hash;     /* image_hash */
 
-    const uint8_t *pixels; /* if `path` holds many images; else NULL */
-    int channels;          /* of those pixels: 1 or 3 */
+    const uint8_t *pixels; /* if `path` holds many images, or is only a name; else NULL */
+    int channels;          /* of those pixels, as in pith_image */
+    bool is_wide;          /* each is a uint16_t */
     int index;             /* its place in that file, from 0 */
 
     CachedFile *cached; /* once its file has been checked; NULL with `pixels` */
@@ -22,6 +23,11 @@ typedef struct {
     Sample *items;
     int count;
 } Samples;
+
+/* Whether its pixels are an Image's already. */
+static inline bool sample_is_rgb(const Sample *sample) {
+    return sample->channels == 3 && !sample->is_wide;
+}
 
 /* The whole image, for the caller to free. */
 pith_status sample_read(const Sample *sample, Image *image);

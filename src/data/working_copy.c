@@ -66,7 +66,7 @@ pith_status working_copy_get(const Sample *sample, const Fit *fit, pith_augment 
                    sample->height,
                    sample->width,
                    false};
-    if (sample->channels == 3 ||
+    if (sample_is_rgb(sample) ||
         (sample->cached && cached_file_fetch(sample->cached, key_of(sample, fit, augment), copy)))
         return PITH_OK;
     Image decoded;

@@ -17,6 +17,8 @@ static inline float sample_at(const Raster *raster, size_t index) {
     const uint8_t *bytes = raster->samples;
     if (raster->type == SAMPLE_WIDE)
         return (float)(bytes[2 * index] << 8 | bytes[2 * index + 1]);
+    if (raster->type == SAMPLE_HOST_WIDE)
+        return ((const uint16_t *)raster->samples)[index];
     return raster->type == SAMPLE_BYTE ? (float)bytes[index]
                                        : ((const float *)raster->samples)[index];
 }
@@ -28,8 +30,10 @@ int bits_in_use(unsigned most) {
     return bits;
 }
 
-static const Scale FULL_SCALES[] = {
-    [SAMPLE_BYTE] = {0, 1}, [SAMPLE_WIDE] = {0, 1.0F / 256}, [SAMPLE_REAL] = {0, 255}};
+static const Scale FULL_SCALES[] = {[SAMPLE_BYTE] = {0, 1},
+                                    [SAMPLE_WIDE] = {0, 1.0F / 256},
+                                    [SAMPLE_HOST_WIDE] = {0, 1.0F / 256},
+                                    [SAMPLE_REAL] = {0, 255}};
 
 static Scale stretch(float least, float most) {
     return most > least ? (Scale){least, 255.99F / (most - least)} : (Scale){0, 0};
@@ -40,7 +44,7 @@ static Scale stretch(float least, float most) {
 static Scale choose_scale(const Raster *raster, size_t pixels) {
     const size_t channels = (size_t)raster->channels, colours = channels < 3 ? 1 : 3;
     float least = INFINITY, most = -INFINITY;
-    bool widened = raster->type == SAMPLE_WIDE;
+    bool widened = raster->type != SAMPLE_REAL;
     for (size_t at = 0; at < pixels * channels; at += channels) {
         if (channels > colours && sample_at(raster, at + colours) == 0)
             continue;

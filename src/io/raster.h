@@ -6,8 +6,9 @@
 
 typedef enum {
     SAMPLE_BYTE,
-    SAMPLE_WIDE, /* two bytes, the high one first, of which fewer bits may be in use */
-    SAMPLE_REAL, /* a float, on no known scale. Alpha runs from 0 to 1 */
+    SAMPLE_WIDE,      /* two bytes, the high one first, of which fewer bits may be in use */
+    SAMPLE_HOST_WIDE, /* the same, as a uint16_t */
+    SAMPLE_REAL,      /* a float, on no known scale. Alpha runs from 0 to 1 */
 } SampleType;
 
 typedef struct {

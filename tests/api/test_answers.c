@@ -62,12 +62,41 @@ static void files_and_pixels_give_the_same_answers(void **state) {
     Image last;
     float logits[TINY_CLASSES];
     assert_ok(image_read(scratch_path("tiny-data/train/red/15.png"), &last));
-    assert_ok(pith_predict_images(model, &(pith_image){last.pixels, last.height, last.width}, 1,
-                                  logits, NULL));
+    assert_ok(pith_predict_images(
+        model, &(pith_image){last.pixels, last.height, .width = last.width}, 1, logits, NULL));
     assert_memory_equal(logits, seen.logits[47], sizeof logits);
     assert_fails(pith_predict_images(model, &(pith_image){0}, 1, logits, NULL), PITH_BAD_OPTION,
                  "no pixels");
     image_free(&last);
+    pith_model_close(model);
+}
+
+static void any_layout_of_pixels_gives_the_same_picture(void **state) {
+    const uint8_t rgb[] = {40, 40, 40, 255, 255, 255}, grey[] = {40, 255};
+    const uint8_t with_alpha[] = {40, 40, 40, 255, 9, 9, 9, 0};
+    const uint16_t twelve_bits[] = {40 * 16, 4095};
+    const pith_image images[] = {{rgb, 1, 2, 3, false},
+                                 {grey, 1, 2, 1, false},
+                                 {with_alpha, 1, 2, 4, false},
+                                 {twelve_bits, 1, 2, 1, true}};
+    pith_model *model = open_tiny(PITH_ASSIGN_ATTENTION);
+    Seen plain = {0}, explained = {0};
+    float logits[4][TINY_CLASSES];
+    assert_ok(pith_predict_images(model, images, 4, logits[0], NULL));
+    assert_ok(pith_answer_images(model, images, 4, keep, &plain));
+    pith_explain_options options = {.out = scratch_path("pixels")};
+    assert_ok(pith_explain_images(model, images, 4, &options, keep, &explained, NULL));
+    for (int i = 0; i < 4; i++) {
+        assert_memory_equal(logits[i], logits[0], sizeof logits[0]);
+        assert_memory_equal(plain.logits[i], logits[0], sizeof logits[0]);
+        assert_memory_equal(explained.logits[i], logits[0], sizeof logits[0]);
+        assert_true(is_file(explained.overlays[i].text));
+    }
+    options.checks.truth = "masks";
+    assert_fails(pith_explain_images(model, images, 4, &options, keep, &plain, NULL),
+                 PITH_BAD_OPTION, "give files");
+    assert_fails(pith_answer_images(model, &(pith_image){rgb, 1, 1, 5, false}, 1, keep, &plain),
+                 PITH_BAD_OPTION, "5 channels");
     pith_model_close(model);
 }
 
@@ -114,7 +143,7 @@ static void a_model_without_a_head_gives_only_features(void **state) {
     pith_model *model;
     pith_model_options options = {.arch = "vit-t16", .height = 32, .width = 32};
     assert_ok(pith_model_open(&options, &(pith_runtime){0}, 0, &model));
-    const pith_image image = {(uint8_t[3]){9, 99, 199}, 1, 1};
+    const pith_image image = {(uint8_t[3]){9, 99, 199}, 1, .width = 1};
     float features[192], squares = 0;
     assert_fails(pith_predict_images(model, &image, 1, features, NULL), PITH_BAD_INPUT, "no head");
     assert_ok(pith_predict_images(model, &image, 1, NULL, features));
@@ -127,6 +156,7 @@ static void a_model_without_a_head_gives_only_features(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(files_and_pixels_give_the_same_answers),
+        cmocka_unit_test(any_layout_of_pixels_gives_the_same_picture),
         cmocka_unit_test(explaining_keeps_the_answer_and_names_each_picture_apart),
         cmocka_unit_test(importance_finds_its_patches_however_they_were_dealt),
         cmocka_unit_test(a_model_without_a_head_gives_only_features),

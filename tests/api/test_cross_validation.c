@@ -1,5 +1,6 @@
 /* A study: folds by patient, and the answers that come from them. */
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "io/table.h"
@@ -115,6 +116,30 @@ static void an_image_of_the_study_is_answered_by_the_fold_that_did_not_see_it(vo
         pith_scores_free(&scores);
         pith_model_close(model);
     }
+}
+
+static void keep_logits(void *logits, const pith_answer *answer) {
+    assert_true(answer->fold > 0);
+    memcpy(logits, answer->logits, TINY_CLASSES * sizeof(float));
+}
+
+static void so_are_its_pixels_in_memory_from_any_directory(void **state) {
+    const char *path = scratch_path("tiny-data/train/red/3.png");
+    pith_model *model;
+    assert_int_equal(chdir(scratch_path("study")), 0);
+    assert_ok(pith_model_open(&(pith_model_options){.from = "."}, &(pith_runtime){0}, 0, &model));
+    assert_int_equal(chdir(".."), 0);
+    Image image;
+    assert_ok(image_read(path, &image));
+    const pith_image pixels = {image.pixels, image.height, .width = image.width};
+    float of_file[TINY_CLASSES], of_pixels[TINY_CLASSES], features[2][256] = {0};
+    assert_ok(pith_predict_files(model, &path, 1, keep_logits, of_file));
+    assert_ok(pith_predict_images(model, &pixels, 1, of_pixels, features[0]));
+    assert_memory_equal(of_file, of_pixels, sizeof of_file);
+    assert_ok(pith_predict_images(model, &pixels, 1, NULL, features[1]));
+    assert_memory_equal(features[0], features[1], sizeof features[0]);
+    image_free(&image);
+    pith_model_close(model);
 }
 
 static void eval_repeats_the_cross_validation_and_spares_other_files(void **state) {
@@ -242,6 +267,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_image_is_scored_once_and_a_patient_stays_in_one_fold),
         cmocka_unit_test(an_image_of_the_study_is_answered_by_the_fold_that_did_not_see_it),
+        cmocka_unit_test(so_are_its_pixels_in_memory_from_any_directory),
         cmocka_unit_test(eval_repeats_the_cross_validation_and_spares_other_files),
         cmocka_unit_test(eval_leaves_out_new_images_of_the_studys_patients),
         cmocka_unit_test(the_report_states_a_leak),

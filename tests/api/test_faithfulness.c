@@ -44,8 +44,8 @@ static void the_most_important_patches_are_painted_with_the_mean_colour(void **s
                     explained.order[rank])
                     image.pixels[i] = (uint8_t)lround(mean[i % 3]);
         float answers[TINY_CLASSES];
-        assert_ok(pith_predict_images(model, &(pith_image){image.pixels, TINY_SIDE, TINY_SIDE}, 1,
-                                      answers, NULL));
+        assert_ok(pith_predict_images(
+            model, &(pith_image){image.pixels, TINY_SIDE, .width = TINY_SIDE}, 1, answers, NULL));
         softmax(answers, TINY_CLASSES, answers);
         assert_near(scores.without_core[step], answers[explained.answer], 1e-5);
     }

@@ -83,8 +83,8 @@ static void each_learns_and_predicts(void **state) {
         float logits[2][8];
         assert_ok(pith_model_open(&saved, &(pith_runtime){.threads = 1}, 0, &model));
         for (int again = 0; again < 2; again++) /* dropout is for training only */
-            assert_ok(
-                pith_predict_images(model, &(pith_image){grey, 1, 1}, 1, logits[again], NULL));
+            assert_ok(pith_predict_images(model, &(pith_image){grey, 1, .width = 1}, 1,
+                                          logits[again], NULL));
         assert_near(logits[0][0], logits[1][0], 0);
         pith_model_close(model);
         saved.height = saved.width = 20;

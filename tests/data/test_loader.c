@@ -64,16 +64,16 @@ static void a_view_depends_on_the_epoch_and_not_the_batch(void **state) {
 }
 
 static void without_augmentation_training_sees_what_prediction_does(void **state) {
-    const char *paths[COUNT];
+    Sample files[COUNT] = {0};
     static LoadError errors[COUNT];
     for (int i = 0; i < COUNT; i++)
-        paths[i] = cached.parts[PART_TRAIN].items[i].path;
+        files[i].path = cached.parts[PART_TRAIN].items[i].path;
     load(&cached, PITH_AUGMENT_NONE, 1, first);
-    load_files(&FIT, paths, COUNT, (uint8_t *)second, errors);
+    load_unchecked(&FIT, files, COUNT, (uint8_t *)second, errors);
     assert_memory_equal(first, second, sizeof first);
 
-    paths[1] = scratch_path("absent.png");
-    load_files(&FIT, paths, COUNT, (uint8_t *)second, errors);
+    files[1].path = scratch_path("absent.png");
+    load_unchecked(&FIT, files, COUNT, (uint8_t *)second, errors);
     assert_non_null(strstr(errors[1].text, "absent.png"));
     assert_string_equal(errors[2].text, "");
     assert_memory_equal(first[2], second[2], BYTES);
@@ -122,7 +122,7 @@ static void large_scans_are_decoded_once(void **state) {
     assert_ok(dataset_open(&options, &dataset));
     const Sample *samples = dataset.parts[PART_TRAIN].items;
     LoadError error;
-    load_files(&fit, &samples[0].path, 1, first[0], &error);
+    load_unchecked(&fit, samples, 1, first[0], &error);
     bytes_save(samples[0].path, "", 0);
     bytes_save(samples[1].path, "", 0);
     assert_ok(load_samples(&(LoadOptions){.fit = fit}, samples, NULL, 2, second[0]));

@@ -8,7 +8,7 @@ static pith_status print_features(pith_model *model, const char *path) {
     static float features[MAX_WIDTH];
     Image image;
     TRY(image_read(path, &image));
-    pith_image view = {image.pixels, image.height, image.width};
+    pith_image view = {image.pixels, image.height, .width = image.width};
     pith_status status = pith_predict_images(model, &view, 1, NULL, features);
     image_free(&image);
     for (int i = 0; i < pith_model_describe(model).features; i++)
