@@ -71,8 +71,9 @@ static int read_and_run(const Command *command, Words line, const char **operand
         return complain(EXIT_USAGE, "%s needs %s; see 'pith %s --help'", command->name,
                         command->operands, command->name);
     if (count > command->most_operands)
-        return complain(EXIT_USAGE, "%s: one argument too many; the form is 'pith %s %s'",
-                        operands[command->most_operands], command->name, command->operands);
+        return complain(EXIT_USAGE, "%s: one argument too many; the form is 'pith %s%s%s'",
+                        operands[command->most_operands], command->name,
+                        *command->operands ? " " : "", command->operands);
     Words given = {operands, count};
     return command->spreads ? run_on_ranks(command, given, line) : command->run(given, line);
 }
@@ -122,13 +123,15 @@ static void print_option(const Option *option) {
 
 void command_help(const Command *command) {
     const char *bold = style(stdout, BOLD), *plain = style(stdout, PLAIN);
-    printf("%sUsage:%s pith %s %s [OPTION...]\n\n%s.\n\n%s", bold, plain, command->name,
-           command->operands, command->summary, command->description);
+    printf("%sUsage:%s pith %s%s%s%s\n\n%s.\n\n%s", bold, plain, command->name,
+           *command->operands ? " " : "", command->operands, *command->groups ? " [OPTION...]" : "",
+           command->summary, command->description);
     printf("\n%sExamples:%s\n%s", bold, plain, command->examples);
     for (const OptionGroup *const *group = command->groups; *group; group++) {
         printf("\n%s%s:%s\n", bold, (*group)->title, plain);
         for (const Option *option = (*group)->options; option->name; option++)
             print_option(option);
     }
-    print_option(&(Option){.name = "-h, --help", .help = "show this page"});
+    if (*command->groups)
+        print_option(&(Option){.name = "-h, --help", .help = "show this page"});
 }

@@ -1,4 +1,4 @@
-/* A command is a table: parsing, suggestions and --help all read it. */
+/* A command is a table: parsing, suggestions, --help, the manual page and completions read it. */
 #ifndef PITH_CLI_COMMAND_H
 #define PITH_CLI_COMMAND_H
 
@@ -44,13 +44,18 @@ typedef struct Command {
     const struct Command *const *members;
 } Command;
 
-extern const Command GRAPH, SWEEP, TRAIN, PREDICT, EVAL, EXPLAIN, INSPECT, BENCH, HCORE;
+extern const Command PITH; /* the family of all */
+extern const Command MANUAL, COMPLETIONS, GRAPH, SWEEP, TRAIN, PREDICT, EVAL, EXPLAIN, INSPECT,
+    BENCH, HCORE;
 
 /* Reads the options among `line`, whose first word is the command's name, and runs it. */
 int command_run(const Command *command, Words line);
 
 /* Runs the member that the first word of `line` names. */
 int family_run(const Command *family, Words line);
+
+/* "cores", of "graph cores". */
+const char *command_last_word(const Command *command);
 
 /* NULL, after a complaint, if the command has no such option. */
 const Option *command_find_option(const Command *command, const char *word);

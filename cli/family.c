@@ -5,8 +5,7 @@
 #include "command.h"
 #include "console.h"
 
-/* "cores", of "graph cores". */
-static const char *last_word(const Command *command) {
+const char *command_last_word(const Command *command) {
     const char *space = strrchr(command->name, ' ');
     return space ? space + 1 : command->name;
 }
@@ -20,7 +19,7 @@ static void print_overview(const Command *family) {
     printf("%sUsage:%s pith %s%sCOMMAND [ARGUMENT...]\n\n%s.\n\n%sCommands:%s\n", bold, plain,
            family->name, space_after(family), family->summary, bold, plain);
     for (const Command *const *member = family->members; *member; member++)
-        printf("  %-9s %s\n", last_word(*member), (*member)->summary);
+        printf("  %-12s %s\n", command_last_word(*member), (*member)->summary);
     printf("\n%sExamples:%s\n%s\n'pith %s%sCOMMAND --help' lists a command's options%s.\n", bold,
            plain, family->examples, family->name, space_after(family),
            *family->name ? "" : "; 'pith --version' gives the version");
@@ -33,9 +32,9 @@ static const Command *find_member(const Command *family, const char *name) {
     if (!*family->name)
         suggestion_consider(&suggestion, "--version");
     for (const Command *const *member = family->members; *member; member++) {
-        if (strcmp(last_word(*member), name) == 0)
+        if (strcmp(command_last_word(*member), name) == 0)
             return *member;
-        suggestion_consider(&suggestion, last_word(*member));
+        suggestion_consider(&suggestion, command_last_word(*member));
     }
     if (suggestion.nearest)
         complain(EXIT_USAGE, "%s: unknown command; did you mean 'pith %s%s%s'?", name, family->name,

@@ -5,13 +5,13 @@
 #include "console.h"
 #include "shared.h"
 
-static const Command PITH = {
+const Command PITH = {
     .name = "",
     .summary = "Fine-tune, run and explain core-periphery vision transformers",
     .examples = "  pith train photos/ --out run\n"
                 "  pith predict run new.jpg\n",
     .members = (const Command *const[]){&TRAIN, &SWEEP, &PREDICT, &EVAL, &EXPLAIN, &INSPECT, &HCORE,
-                                        &BENCH, &GRAPH, NULL},
+                                        &BENCH, &GRAPH, &MANUAL, &COMPLETIONS, NULL},
 };
 
 static int run(Words line) {

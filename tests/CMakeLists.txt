@@ -19,7 +19,9 @@ endforeach()
 # The library looks for its private folder beside the program that holds it.
 file(CREATE_LINK ../${private_folder} ${CMAKE_CURRENT_BINARY_DIR}/${private_folder} SYMBOLIC)
 
-target_compile_definitions(test_ranks PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_LIST_DIR}")
+foreach(name test_manual test_ranks)
+  target_compile_definitions(${name} PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_LIST_DIR}")
+endforeach()
 
 # The C halves of the comparison with PyTorch.
 foreach(name print_features take_steps)
