@@ -25,6 +25,16 @@ static void *out_of_memory(double bytes) {
     return NULL;
 }
 
+/* Large arrays are read at random, as a graph's are, where small pages would miss the TLB. */
+static void use_huge_pages(char *memory, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+    enum { HUGE_PAGE = 2 << 20 };
+    const size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
+    if (bytes >= skipped + HUGE_PAGE)
+        madvise(memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+#endif
+}
+
 void *arena_allocate(Arena *arena, size_t count, size_t size) {
     const size_t overhead = sizeof(struct ArenaBlock) + CACHE_LINE;
     struct ArenaBlock *block = NULL;
@@ -32,6 +42,7 @@ void *arena_allocate(Arena *arena, size_t count, size_t size) {
         block = calloc(1, count * size + overhead);
     if (!block)
         return out_of_memory((double)count * (double)size);
+    use_huge_pages((char *)block, count * size);
     block->older = arena->newest;
     arena->newest = block;
     char *after = (char *)(block + 1);
@@ -68,9 +79,7 @@ void *pages_allocate(size_t bytes) {
         mmap(NULL, MAX(bytes, 1), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED)
         return out_of_memory((double)bytes);
-#ifdef MADV_HUGEPAGE
-    madvise(pages, bytes, MADV_HUGEPAGE);
-#endif
+    use_huge_pages(pages, bytes);
     return pages;
 }
 

@@ -5,6 +5,8 @@
 #include "graph/hypercore.h"
 #include "graph/peeling.h"
 
+static const int64_t AHEAD = 16; /* entries */
+
 /* List i is at offsets[i] to offsets[i + 1] - 1. */
 typedef struct {
     int count;
@@ -19,6 +21,7 @@ typedef struct {
 
 static Members list_at(const Lists *lists, int i) {
     const int64_t first = lists->offsets[i];
+    __builtin_prefetch(lists->weights + first);
     return (Members){(int)(lists->offsets[i + 1] - first), lists->ids + first,
                      lists->weights + first};
 }
@@ -45,6 +48,13 @@ static void lists_append(Lists *lists, size_t i, int id, double weight) {
     lists->weights[at] = weight;
 }
 
+/* Fetches what the appends to come will need: where list `later` ends, and list `sooner`'s end. */
+static void lists_expect(const Lists *lists, size_t sooner, size_t later) {
+    __builtin_prefetch(&lists->offsets[later + 1]);
+    __builtin_prefetch(&lists->ids[lists->offsets[sooner + 1]]);
+    __builtin_prefetch(&lists->weights[lists->offsets[sooner + 1]]);
+}
+
 static pith_status check_incidence(const pith_hypergraph *graph, int64_t i) {
     const pith_incidence *at = &graph->incidences[i];
     if (at->vertex < 0 || at->vertex >= graph->vertices || at->hyperedge < 0 ||
@@ -68,6 +78,8 @@ static pith_status sort_by_hyperedge(Arena *arena, const pith_hypergraph *graph,
     TRY(lists_make_room(arena, lists));
     for (int64_t i = 0; i < graph->count; i++) {
         const pith_incidence *at = &graph->incidences[i];
+        if (i + 2 * AHEAD < graph->count)
+            lists_expect(lists, (size_t)at[AHEAD].hyperedge, (size_t)at[2 * AHEAD].hyperedge);
         if (at->weight > 0)
             lists_append(lists, (size_t)at->hyperedge, at->vertex, at->weight);
     }
@@ -101,8 +113,11 @@ static pith_status transpose(Arena *arena, const Lists *from, int count, Lists *
         to->offsets[(size_t)from->ids[at] + 2]++;
     TRY(lists_make_room(arena, to));
     for (int i = 0; i < from->count; i++)
-        for (int64_t at = from->offsets[i]; at < from->offsets[i + 1]; at++)
+        for (int64_t at = from->offsets[i]; at < from->offsets[i + 1]; at++) {
+            if (at + 2 * AHEAD < from->offsets[from->count])
+                lists_expect(to, (size_t)from->ids[at + AHEAD], (size_t)from->ids[at + 2 * AHEAD]);
             lists_append(to, (size_t)from->ids[at], i, from->weights[at]);
+        }
     return PITH_OK;
 }
 

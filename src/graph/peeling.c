@@ -1,11 +1,13 @@
 #include "graph/peeling.h"
 
 #include <math.h>
+#include <stdint.h>
 
 #include "base/arena.h"
 #include "base/numbers.h"
 
 enum { REMOVED = -1 };
+enum { CHILDREN = 8 }; /* of a place in the heap: it is shallow, and their keys lie together */
 
 /* A sum with its rounding error (Knuth's TwoSum), so that taking a huge weight away leaves the
  * small ones, and equal strengths stay equal. */
@@ -24,7 +26,7 @@ typedef struct {
     Strength *strengths;
     int *sizes; /* of the hyperedges, in living vertices */
 
-    /* The living vertices, as a binary heap with the weakest first. */
+    /* The living vertices, as a heap with the weakest first. */
     int living;
     int *heap, *places;
     double *keys; /* by place */
@@ -41,7 +43,7 @@ static void put(Peeling *p, int place, int vertex, double key) {
 /* Moves a vertex from `place` towards the root, as far as its strength warrants. */
 static void rise(Peeling *p, int place, int vertex) {
     const double key = p->strengths[vertex].value + p->strengths[vertex].error;
-    for (int above; place > 0 && key < p->keys[above = (place - 1) / 2]; place = above)
+    for (int above; place > 0 && key < p->keys[above = (place - 1) / CHILDREN]; place = above)
         put(p, place, p->heap[above], p->keys[above]);
     put(p, place, vertex, key);
 }
@@ -52,11 +54,13 @@ static void remove_root(Peeling *p) {
     if (--p->living == 0)
         return;
     int gap = 0;
-    while (gap < p->living / 2) {
-        int below = 2 * gap + 1;
-        below += below + 1 < p->living && p->keys[below + 1] < p->keys[below];
-        put(p, gap, p->heap[below], p->keys[below]);
-        gap = below;
+    for (int64_t first; (first = (int64_t)CHILDREN * gap + 1) < p->living;) {
+        int weakest = (int)first;
+        __builtin_prefetch(&p->heap[first]);
+        for (int child = weakest + 1; child < MIN(first + CHILDREN, p->living); child++)
+            weakest = p->keys[child] < p->keys[weakest] ? child : weakest;
+        put(p, gap, p->heap[weakest], p->keys[weakest]);
+        gap = weakest;
     }
     rise(p, gap, p->heap[p->living]);
 }
@@ -89,6 +93,10 @@ static void drop_hyperedge(Peeling *p, int hyperedge) {
     const Members left =
         p->graph->vertices_of(p->graph->source, hyperedge, p->heap, p->living, p->inner);
     for (int i = 0; i < left.count; i++) {
+        __builtin_prefetch(&p->places[left.ids[i]]);
+        __builtin_prefetch(&p->strengths[left.ids[i]]);
+    }
+    for (int i = 0; i < left.count; i++) {
         const int vertex = left.ids[i];
         if (p->places[vertex] == REMOVED)
             continue;
@@ -105,6 +113,8 @@ static void run(Peeling *p, int least, double *cores) {
         cores[weakest] = level = MAX(level, p->keys[0]);
         remove_root(p);
         const Members edges = hyperedges_of(p, weakest);
+        for (int i = 0; i < edges.count; i++)
+            __builtin_prefetch(&p->sizes[edges.ids[i]]);
         for (int i = 0; i < edges.count; i++)
             if (p->sizes[edges.ids[i]]-- == least && least > 1)
                 drop_hyperedge(p, edges.ids[i]);

@@ -6,7 +6,7 @@
 #include "base/numbers.h"
 #include "io/edge_list.h"
 
-enum { MOST_TITLE_ROWS = 20, ROWS_AHEAD = 8 };
+enum { MOST_TITLE_ROWS = 20, ROWS_AHEAD = 16 };
 
 #define SOURCES "source|from|src|source id|source node|from node|from id|from node id|vertex"
 #define TARGETS "target|to|dst|target id|target node|to node|to id|to node id|destination|hyperedge"
