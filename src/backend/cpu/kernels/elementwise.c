@@ -95,14 +95,23 @@ static void relu_backward(Backend *backend, const Op *op, int images) {
 const Kernels relu_kernels = {.forward = relu_forward, .backward = relu_backward};
 
 static void drop(const Op *op, Range own, const float *from, float *to) {
-    const uint32_t *keys = op->in[DROPOUT_IN_KEY]->data, width = (uint32_t)op->in[0]->width;
+    const uint32_t *keys = op->in[DROPOUT_IN_KEY]->data;
+    const int width = op->in[0]->width;
     const float rate = op->dropout, scale = 1 / (1 - rate);
-    for (size_t image = (size_t)own.begin; image < (size_t)own.end; image++) {
+    for (int image = own.begin; image < own.end; image++) {
         const uint32_t key = keys[image];
+        const float *values = from + tensor_count(op->in[0], image);
+        float *row = to + tensor_count(op->in[0], image);
 #pragma omp simd
-        for (uint32_t i = 0; i < width; i++)
-            to[image * width + i] =
-                from[image * width + i] * scale * (float)!dropout_drops(key, i, rate);
+        for (int i = 0; i < width; i++) {
+            /* As a mask, since GCC makes a branch of a product with 0 or 1. */
+            union {
+                float value;
+                uint32_t bits;
+            } kept = {values[i] * scale};
+            kept.bits &= (uint32_t)dropout_drops(key, (uint32_t)i, rate) - 1;
+            row[i] = kept.value;
+        }
     }
 }
 
