@@ -25,9 +25,10 @@ for part; do
     case $part in
     controls) sweep cifar10 lenet --seeds 10 --setting init=hcore \
         --setting 'init=hcore control=equal-cores' --setting 'init=hcore control=zero-means' ;;
-    cifar10 | cifar100) sweep "$part" lenet --vary $each_x ;;
-    mnist) sweep mnist lenet-mnist --vary $each_x ;;
-    scopes) sweep cifar10 lenet --vary scope=convolutions/dense --vary $each_x ;;
+    cifar10 | cifar100) sweep "$part" lenet --vary $each_x --test-curves ;;
+    mnist) sweep mnist lenet-mnist --vary $each_x --test-curves ;;
+    scopes) sweep cifar10 lenet --setting 'init=hcore scope=convolutions' \
+        --setting 'init=hcore scope=dense' ;;
     causes) sweep cifar10 lenet --seeds 3 --setting 'init=hcore variance=he' \
         --setting 'init=he lr=3e-4' --setting 'init=he weight-decay=5e-3' ;;
     *) echo "$0: $part: no such part" >&2; exit 2 ;;
