@@ -49,6 +49,7 @@ include(src/base/mpi/build.cmake)
 include(src/io/decode/build.cmake)
 include(src/backend/cpu/build.cmake)
 include(src/backend/cuda/build.cmake)
+include(src/report/onnx/build.cmake)
 include(cli/build.cmake)
 include(cmake/libraries.cmake)
 

@@ -46,7 +46,7 @@ typedef struct Command {
 
 extern const Command PITH; /* the family of all */
 extern const Command MANUAL, COMPLETIONS, GRAPH, SWEEP, TRAIN, PREDICT, EVAL, EXPLAIN, INSPECT,
-    BENCH, HCORE;
+    BENCH, HCORE, EXPORT;
 
 /* Reads the options among `line`, whose first word is the command's name, and runs it. */
 int command_run(const Command *command, Words line);

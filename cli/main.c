@@ -10,8 +10,9 @@ const Command PITH = {
     .summary = "Fine-tune, run and explain core-periphery vision transformers",
     .examples = "  pith train photos/ --out run\n"
                 "  pith predict run new.jpg\n",
-    .members = (const Command *const[]){&TRAIN, &SWEEP, &PREDICT, &EVAL, &EXPLAIN, &INSPECT, &HCORE,
-                                        &BENCH, &GRAPH, &MANUAL, &COMPLETIONS, NULL},
+    .members =
+        (const Command *const[]){&TRAIN, &SWEEP, &PREDICT, &EVAL, &EXPLAIN, &INSPECT, &EXPORT,
+                                 &HCORE, &BENCH, &GRAPH, &MANUAL, &COMPLETIONS, NULL},
 };
 
 static int run(Words line) {

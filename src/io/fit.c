@@ -1,52 +1,9 @@
 #include "io/fit.h"
 
-#include <math.h>
 #include <string.h>
 
+#include "io/centre_crop.h"
 #include "io/foreground.h"
-
-typedef struct {
-    int64_t height, width;
-} Size;
-
-/* The least size of the image's shape that covers `target`, with the free side rounded down: for a
- * square target, torchvision's Resize and transformers' shortest_edge. */
-static Size cover(Size image, Size target) {
-    if (image.height * target.width <= image.width * target.height)
-        return (Size){target.height, target.height * image.width / image.height};
-    return (Size){target.width * image.height / image.width, target.width};
-}
-
-/* timm's ResizeKeepRatio, which it uses for oblong targets. llrint rounds as Python does. */
-static Size cover_rounded(Size image, Size target) {
-    double ratio = fmin((double)image.height / (double)target.height,
-                        (double)image.width / (double)target.width);
-    return (Size){llrint((double)image.height / ratio), llrint((double)image.width / ratio)};
-}
-
-static Size scaled_size(const Fit *fit, Size image) {
-    double height = fit->height / fit->crop_share, width = fit->width / fit->crop_share;
-    if (fit->mode == FIT_CROP_TRANSFORMERS) /* the share is a quotient of two whole sizes */
-        return cover(image, (Size){llrint(height), llrint(width)});
-    Size target = {(int64_t)height, (int64_t)width};
-    return target.height == target.width ? cover(image, target) : cover_rounded(image, target);
-}
-
-static ResizeAxis centred(const Fit *fit, int extent, int64_t scaled, int kept) {
-    int64_t spare = scaled - kept;
-    int64_t first = fit->mode == FIT_CROP_TIMM ? llrint((double)spare / 2) : spare / 2;
-    return (ResizeAxis){.to = (float)extent, .size = scaled, .first = first, .count = kept};
-}
-
-static bool crops_centre(const Fit *fit) {
-    return fit->mode == FIT_CROP_TIMM || fit->mode == FIT_CROP_TRANSFORMERS;
-}
-
-static Resize centre_crop(const Fit *fit, const Image *image) {
-    const Size scaled = scaled_size(fit, (Size){image->height, image->width});
-    return (Resize){fit->filter, centred(fit, image->height, scaled.height, fit->height),
-                    centred(fit, image->width, scaled.width, fit->width)};
-}
 
 void fit_for_training(Fit *fit, pith_crop crop) {
     const bool crops = crop ? crop == PITH_CROP_FOREGROUND : fit->mode == FIT_FOREGROUND;
@@ -78,10 +35,7 @@ Resize fit_resize_part(const Fit *fit, Box box, bool mirror) {
 }
 
 pith_status fit_resize(const Fit *fit, const Image *image, Resize *resize) {
-    if (crops_centre(fit) && !(fit->crop_share >= 0.01 && fit->crop_share <= 1))
-        return FAIL(PITH_BAD_INPUT,
-                    "the model's centre crop keeps %g of an image; set it between 0.01 and 1",
-                    fit->crop_share);
+    TRY(centre_crop_check(fit));
     *resize = crops_centre(fit) ? centre_crop(fit, image)
                                 : fit_resize_part(fit, fit_subject(fit, image), false);
     return PITH_OK;
