@@ -28,7 +28,7 @@ JOBS = [
     Job("Prediction, batch 1", "infer", 1, 2.0),
 ]
 FOLDED_TARGET = 3.0
-SPEEDUPS = ["1.5", "2"]  # the first is the default of `pith train`
+SPEEDUPS = ["1.3", "2"]  # the first is the default of `pith train`
 
 
 def pith_rate(args: argparse.Namespace, job: Job, *options: str) -> float:
