@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.21)
 project(pith VERSION 0.1.0 LANGUAGES C
   DESCRIPTION "Fine-tune, run and explain core-periphery vision transformers")
 
@@ -53,8 +53,11 @@ include(src/report/onnx/build.cmake)
 include(cli/build.cmake)
 include(cmake/libraries.cmake)
 
-add_executable(classify examples/classify.c)
-target_link_libraries(classify PRIVATE pith::pith)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC COMPONENT manual)
+install(DIRECTORY docs examples TYPE DOC COMPONENT manual)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/deb.cmake)
+endif()
 
 add_executable(time_cores EXCLUDE_FROM_ALL bench/time_cores.c)
 target_link_libraries(time_cores PRIVATE pith_library)

@@ -1,9 +1,11 @@
 # The build is CMake's; this is its front door. CMAKE_FLAGS passes options on, as in
 # `make CMAKE_FLAGS=-DPITH_CUDA=OFF`.
 JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
 PYTHON := build/python/bin/python
 MAKEFLAGS += --no-print-directory
 
+.PHONY: install uninstall deb test-debian
 .PHONY: all demo test test-arm sanitize lint parity bench bench-graphs bench-gpu clean
 
 all:
@@ -14,6 +16,19 @@ all:
 demo: all
 	@scripts/install-packages demo
 	@scripts/demo
+
+install:
+	@$(MAKE) all CMAKE_FLAGS="-DCMAKE_INSTALL_PREFIX=$(PREFIX) $(CMAKE_FLAGS)"
+	@cmake --install build --strip
+	@if [ -z "$(DESTDIR)" ] && [ -w /etc/ld.so.cache ]; then /sbin/ldconfig; fi
+
+uninstall:
+	@tr '\n' '\0' <build/install_manifest.txt | xargs -0 -I FILE rm -f "$(DESTDIR)FILE"
+
+deb:
+	@scripts/install-packages deb
+	@$(MAKE) all CMAKE_FLAGS="-DCMAKE_INSTALL_PREFIX=/usr $(CMAKE_FLAGS)"
+	@cd build && cpack
 
 test:
 	@scripts/install-packages build test

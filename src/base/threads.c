@@ -97,7 +97,7 @@ static void try_one(const void *context, int index, int thread) {
     const pith_status status = tries->task(tries->context, index);
     if (status == PITH_OK)
         return;
-#pragma omp critical(first_failure)
+#pragma omp critical
     if (index < tries->first->index) {
         *tries->first = (Failure){status, .index = index};
         snprintf(tries->first->message, ERROR_BYTES, "%s", pith_error_message());
