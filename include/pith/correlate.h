@@ -14,11 +14,18 @@ typedef enum {
     PITH_BY_REGION,
 } pith_node_kind;
 
+/* One subject's table in memory. Its nodes are named from 0. */
+typedef struct {
+    const double *values; /* [time_points, nodes] */
+    int time_points, nodes;
+} pith_series;
+
 typedef struct {
     /* A file for each subject: 4-D NIfTI scans, or tables with a column for each node. */
     const char *const *paths;
     int count;
-    bool transposed; /* the tables have a row for each node */
+    const pith_series *series; /* in place of `paths` */
+    bool transposed;           /* the tables have a row for each node */
 
     const char *labels; /* a NIfTI image on the scans' grid; voxels with label 0 are left out */
     pith_node_kind by;

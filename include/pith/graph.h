@@ -19,9 +19,20 @@ typedef struct pith_graph pith_graph;
 PITH_API pith_status pith_graph_read(const pith_graph_file *file, const pith_runtime *runtime,
                                      pith_graph **graph);
 
-/* From `edges` pairs of nodes in `ends`. `weights` may be NULL. The nodes are named from 1. */
-PITH_API pith_status pith_graph_create(int nodes, const int *ends, const double *weights,
-                                       int64_t edges, pith_graph **graph);
+typedef struct {
+    int nodes;
+    int64_t count;
+    const int *ends;          /* two nodes for each edge */
+    const double *weights;    /* finite, and 0 is no edge; NULL: all are 1 */
+    bool directed;            /* each direction is listed on its own, as in a matrix */
+    const char *const *names; /* NULL: the nodes are named from 1 */
+    const bool *in_core;      /* for each node; NULL if the core is unknown */
+    pith_cut cut;
+} pith_edges;
+
+/* As a file is read: self edges are dropped, and of a pair's repeats the heaviest stays. */
+PITH_API pith_status pith_graph_create(const pith_edges *edges, const pith_runtime *runtime,
+                                       pith_graph **graph);
 
 typedef enum {
     PITH_GENERATE_CORE_PERIPHERY, /* CP-ViT, section 3.1 */
@@ -64,6 +75,9 @@ typedef struct {
 
 /* Pointers in the result live as long as the graph. */
 PITH_API pith_graph_info pith_graph_describe(const pith_graph *graph);
+
+/* Writes two nodes, the lower first, and a weight for each edge that the cut left. */
+PITH_API void pith_graph_edges(const pith_graph *graph, int *ends, double *weights);
 
 /* As .graphml, .mtx, .csv or .tsv, by the name; otherwise as an edge list. Each keeps the core. */
 PITH_API pith_status pith_graph_write(const pith_graph *graph, const char *path);

@@ -65,17 +65,33 @@ typedef struct {
     double deviation; /* of the new weights about their means */
 } pith_redrawn;
 
+/* Gets the monitor's `user`. */
+typedef void (*pith_tensor_callback)(void *user, const pith_redrawn *tensor);
+
 typedef struct {
     const char *in, *out; /* safetensors files */
     const char *graphs;   /* a folder for each redrawn layer's two bipartite graphs; or NULL */
     pith_redraw_options redraw;
-    void (*on_tensor)(void *user, const pith_redrawn *tensor); /* gets the monitor's `user` */
+    pith_tensor_callback on_tensor;
 } pith_hcore_options;
 
 /* Redraws the dense layers and convolutions of a file that is laid out as PyTorch's are, and zeroes
  * their biases. Every other tensor, the types and the metadata stay as they are. Of the runtime it
  * takes the seed, the threads and the monitor; the result depends on the seed alone. */
 PITH_API pith_status pith_hcore(const pith_hcore_options *options, const pith_runtime *runtime);
+
+/* A dense layer or a convolution in memory. */
+typedef struct {
+    const char *name; /* with the seed it decides the draw, so give each layer its own */
+    float *weights;   /* [outputs, inputs, height, width]; a dense layer's last two are 1 */
+    int outputs, inputs, height, width;
+    int stride_down, stride_across; /* they tell only whether the windows overlap; 0: 1 */
+} pith_layer;
+
+/* Redraws the weights in place, to the values that pith_hcore gives a tensor of that name, unless
+ * the layer is outside the scope. The caller zeroes the bias. `callback` may be NULL. */
+PITH_API pith_status pith_hcore_layer(const pith_layer *layer, const pith_redraw_options *options,
+                                      const pith_runtime *runtime, pith_tensor_callback callback);
 
 #ifdef __cplusplus
 }

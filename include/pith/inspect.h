@@ -57,6 +57,11 @@ typedef struct {
 PITH_API pith_status pith_inspect_image(const char *path, const pith_runtime *runtime,
                                         const char *out, pith_image_facts *facts);
 
+/* The same pixels in memory, as RGB, for pith_image_free. */
+PITH_API pith_status pith_image_read(const char *path, const pith_runtime *runtime,
+                                     pith_image *image);
+PITH_API void pith_image_free(pith_image *image);
+
 /* Gives the model's configuration as the JSON of a Pith folder's config.json, with the number of
  * `parameters`, for the caller to free(). */
 PITH_API pith_status pith_inspect_model(const char *model, const pith_runtime *runtime,

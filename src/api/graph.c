@@ -1,5 +1,4 @@
 /* Making, describing and writing a pith_graph. */
-#include <math.h>
 #include <stdlib.h>
 
 #include "api/graph_handle.h"
@@ -33,26 +32,6 @@ pith_status pith_graph_read(const pith_graph_file *file, const pith_runtime *run
     TRY(graph_handle_create(graph));
     return graph_handle_finish(
         graph, graph_file_read(&(*graph)->arena, file, &runtime->monitor, &(*graph)->named));
-}
-
-static pith_status fill(pith_graph *graph, int nodes, Edges edges) {
-    if (nodes < 1 || nodes > MAX_GRAPH_NODES || edges.count < 0 || edges.count > MAX_GRAPH_EDGES)
-        return FAIL(PITH_BAD_OPTION, "give a graph of 1 to %d nodes and up to %d edges",
-                    MAX_GRAPH_NODES, MAX_GRAPH_EDGES);
-    for (int64_t i = 0; edges.weights && i < edges.count; i++)
-        if (!isfinite(edges.weights[i]) || edges.weights[i] == 0)
-            return FAIL(PITH_BAD_INPUT, "edge %lld has the weight %g; give a finite one, not 0",
-                        (long long)i, edges.weights[i]);
-    TRY(graph_from_weighted_edges(&graph->arena, nodes, 0, edges, &graph->named.whole));
-    TRY(names_count_to(&graph->arena, &graph->named.names, nodes));
-    return named_graph_cut(&graph->arena, &graph->named, (pith_cut){0}, NULL);
-}
-
-pith_status pith_graph_create(int nodes, const int *ends, const double *weights, int64_t edges,
-                              pith_graph **graph) {
-    TRY(graph_handle_create(graph));
-    return graph_handle_finish(
-        graph, fill(*graph, nodes, (Edges){(Edge *)ends, (double *)weights, edges}));
 }
 
 pith_status pith_graph_cut(pith_graph *graph, pith_cut cut, const pith_runtime *runtime) {

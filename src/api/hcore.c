@@ -11,8 +11,6 @@
 #include "base/threads.h"
 #include "io/safetensors_edit.h"
 
-enum { MAX_FILTER_SIDE = 64 };
-
 typedef enum { KEEP, REDRAW, ZERO } Fate;
 
 typedef struct {
@@ -59,7 +57,7 @@ static const char *why_not_a_layer(const StoredTensor *tensor, const StoredTenso
     if (!is_float(tensor) || (bias && !is_float(bias)))
         return "not F32, F16 or BF16";
     if (tensor->count == 0 || tensor->count > INT_MAX ||
-        MAX(tensor->shape[2], tensor->shape[3]) > MAX_FILTER_SIDE)
+        MAX(tensor->shape[2], tensor->shape[3]) > MAX_REDRAWN_SIDE)
         return "empty, or too large";
     if (bias && (bias->rank != 1 || bias->shape[0] != tensor->shape[0]))
         return "transposed, to judge by its bias";
@@ -92,7 +90,7 @@ static pith_status plan_tensor(Job *job, size_t index) {
         if (layer_in_scope(&plan->layer, job->options->redraw.scope))
             plan->fate = REDRAW;
         else
-            plan->why = "outside the scope";
+            plan->why = OUTSIDE_THE_SCOPE;
     }
     if (bias) /* its name sorts first, so this has the last word */
         job->plans[bias - job->file.tensors] = (Plan){plan->why ? KEEP : ZERO, .why = plan->why};

@@ -54,6 +54,21 @@ pith_status pith_inspect_image(const char *path, const pith_runtime *runtime, co
     return status;
 }
 
+pith_status pith_image_read(const char *path, const pith_runtime *runtime, pith_image *image) {
+    Image decoded;
+    Frame frame;
+    *image = (pith_image){0};
+    TRY(image_read_frame(path, &decoded, &frame));
+    frame_report(&runtime->monitor, path, frame);
+    *image = (pith_image){decoded.pixels, decoded.height, decoded.width, .channels = 3};
+    return PITH_OK;
+}
+
+void pith_image_free(pith_image *image) {
+    image_free(&(Image){image->height, image->width, (uint8_t *)image->pixels});
+    *image = (pith_image){0};
+}
+
 pith_status pith_inspect_model(const char *name, const pith_runtime *runtime,
                                char **configuration) {
     Model model;

@@ -123,6 +123,40 @@ static pith_status read_tables(Arena *arena, const pith_correlate_options *optio
                          : PITH_OK;
 }
 
+static pith_status take_array(Arena *arena, const pith_series *given, Cohort *cohort) {
+    if (given->nodes < 2 || given->nodes != cohort->names.count ||
+        given->time_points < LEAST_TIME_POINTS)
+        return FAIL(PITH_BAD_INPUT,
+                    "subject %d has %d series of %d time points; give each the same nodes, at "
+                    "least 2, and at least %d time points",
+                    cohort->count, given->nodes, given->time_points, LEAST_TIME_POINTS);
+    const size_t nodes = (size_t)given->nodes, length = (size_t)given->time_points;
+    Series *series = &cohort->subjects[cohort->count];
+    series->length = given->time_points;
+    TRY_NEW(arena, series->values, nodes * length);
+    for (size_t node = 0; node < nodes; node++)
+        for (size_t time = 0; time < length; time++)
+            series->values[node * length + time] =
+                (float)(given->values[time * nodes + node] - given->values[node]);
+    return PITH_OK;
+}
+
+static pith_status take_arrays(Arena *arena, const pith_correlate_options *options,
+                               Cohort *cohort) {
+    if (options->labels || options->by || options->transposed)
+        return FAIL(PITH_BAD_OPTION,
+                    "--labels, --by and --transpose are for files; leave them out");
+    for (int index = 0, node; index < options->series->nodes; index++) {
+        char name[16];
+        snprintf(name, sizeof name, "%d", index);
+        TRY(names_add(arena, &cohort->names, name, &node));
+    }
+    for (; cohort->count < options->count; cohort->count++)
+        TRY(take_array(arena, &options->series[cohort->count], cohort));
+    return options->core ? node_list_read(arena, options->core, &cohort->names, &cohort->in_core)
+                         : PITH_OK;
+}
+
 /* False for a series that has no correlation with anything. */
 static bool standardise(float *values, int length) {
     double mean = 0, squares = 0;
@@ -176,14 +210,15 @@ pith_status cohort_read(Arena *arena, Arena *scratch, const pith_correlate_optio
     Cohort all = {0};
     bool *usable;
     TRY_NEW(scratch, all.subjects, options->count);
-    TRY((is_nifti(options->paths[0]) ? cohort_read_scans : read_tables)(scratch, options, monitor,
-                                                                        &all));
+    TRY(options->series               ? take_arrays(scratch, options, &all)
+        : is_nifti(options->paths[0]) ? cohort_read_scans(scratch, options, monitor, &all)
+                                      : read_tables(scratch, options, monitor, &all));
     TRY_NEW(scratch, usable, all.names.count);
     threads_for(all.names.count, standardise_node, &(Screening){&all, usable});
     TRY(keep_usable(arena, &all, usable, cohort));
     if (cohort->names.count < 2)
-        return FAIL(PITH_BAD_INPUT, "%s: fewer than two series vary over time; check the files",
-                    options->paths[0]);
+        return FAIL(PITH_BAD_INPUT, "%s: fewer than two series vary over time; check the values",
+                    options->series ? "subject 0" : options->paths[0]);
     const bool *first = memchr(usable, false, (size_t)all.names.count);
     if (first)
         monitor_notice(

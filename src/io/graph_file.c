@@ -9,7 +9,6 @@
 #include "base/numbers.h"
 #include "graph/cut.h"
 #include "graph/detect.h"
-#include "io/edge_list.h"
 #include "io/node_list.h"
 
 typedef struct {
@@ -130,15 +129,22 @@ static void tell_of_merges(const EdgeList *list, const Graph *graph) {
                        list->path, (long long)(entries - graph_edges(graph)), weight);
 }
 
-static pith_status read_whole(const pith_graph_file *file, EdgeList *list, Graph *graph) {
+pith_status named_graph_from_list(const EdgeList *list, NamedGraph *graph) {
+    TRY(graph_from_weighted_edges(list->arena, list->nodes.count, 0, list->edges, &graph->whole));
+    tell_of_merges(list, &graph->whole);
+    graph->names = list->nodes;
+    graph->negative_line = list->negative_line;
+    graph->in_core = list->in_core;
+    return PITH_OK;
+}
+
+static pith_status read_whole(const pith_graph_file *file, EdgeList *list, NamedGraph *graph) {
     MappedFile mapped;
     TRY(file_map(file->path, &mapped));
     pith_status status = read_entries(mapped, file->format, list);
     file_unmap(&mapped);
     TRY(status);
-    TRY(graph_from_weighted_edges(list->arena, list->nodes.count, 0, list->edges, graph));
-    tell_of_merges(list, graph);
-    return PITH_OK;
+    return named_graph_from_list(list, graph);
 }
 
 pith_status graph_file_read(Arena *arena, const pith_graph_file *file, const pith_monitor *monitor,
@@ -148,12 +154,9 @@ pith_status graph_file_read(Arena *arena, const pith_graph_file *file, const pit
     TRY_SET(graph->source, arena_format(arena, "%s", file->path));
     Arena scratch = {0};
     EdgeList list = {file->path, arena, &scratch, .monitor = monitor};
-    pith_status status = read_whole(file, &list, &graph->whole);
+    pith_status status = read_whole(file, &list, graph);
     arena_free(&scratch);
     TRY(status);
-    graph->names = list.nodes;
-    graph->negative_line = list.negative_line;
-    graph->in_core = list.in_core;
     if (file->core)
         TRY(node_list_read(arena, file->core, &graph->names, &graph->in_core));
     return named_graph_cut(arena, graph, file->cut, monitor);

@@ -3,7 +3,7 @@
 #define PITH_IO_GRAPH_FILE_H
 
 #include "graph/graph.h"
-#include "io/names.h"
+#include "io/edge_list.h"
 #include "pith/options.h"
 
 /* How a comment at the top of an edge list or a Matrix Market file lists the core. */
@@ -23,6 +23,9 @@ typedef struct {
 /* Tells the form from the content. */
 pith_status graph_file_read(Arena *arena, const pith_graph_file *file, const pith_monitor *monitor,
                             NamedGraph *graph);
+
+/* Merges the list's entries into `whole`, and takes its names and its core. A cut must follow. */
+pith_status named_graph_from_list(const EdgeList *list, NamedGraph *graph);
 
 /* Sets `graph` and `needs_cut` from `whole`. */
 pith_status named_graph_cut(Arena *arena, NamedGraph *graph, pith_cut cut,

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/private_files.h"
+
 enum { MOST_REDIRECTS = 10, LARGE_BYTES = 1 << 20 };
 
 static struct {
@@ -19,8 +21,18 @@ static struct {
     bool loaded;
 } curl;
 
-static void load_curl(void) {
+/* The system's comes first, since it is kept up to date and knows where the certificates are. The
+ * Python wheel has a copy for systems without one: see python/build.cmake. */
+static void *open_curl(void) {
     void *library = dlopen("libcurl.so.4", RTLD_LAZY | RTLD_LOCAL);
+    Path bundled;
+    if (!library && private_file_find("libpith-curl.so", &bundled) == PITH_OK)
+        library = dlopen(bundled.text, RTLD_LAZY | RTLD_LOCAL);
+    return library;
+}
+
+static void load_curl(void) {
+    void *library = open_curl();
     if (!library)
         return;
     CURLcode (*global_init)(long) = dlsym(library, "curl_global_init");

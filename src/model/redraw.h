@@ -10,6 +10,10 @@
  * mean core number hardly depends on it. */
 enum { ASSUMED_PLANE = 8 };
 
+enum { MAX_REDRAWN_SIDE = 64 };
+
+#define OUTSIDE_THE_SCOPE "outside the scope"
+
 /* Weights of [outputs, inputs, height, width]; a dense layer's last two are 1. */
 typedef struct {
     const char *name;
