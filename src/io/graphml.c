@@ -2,14 +2,13 @@
  */
 #include <expat.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/numbers.h"
 #include "io/edge_list.h"
 
-enum { LONGEST_VALUE = 1024, CHUNK = 1 << 24 };
+enum { LONGEST_VALUE = 10000, CHUNK = 1 << 24 };
 
 typedef enum { NAME, CORE, WEIGHT, ATTRIBUTES } Attribute;
 
@@ -27,7 +26,7 @@ typedef struct {
     XML_Parser parser;
     EdgeList *list;
     pith_status status;
-    const char *keys[ATTRIBUTES]; /* the ids under which the attributes come */
+    Names keys[ATTRIBUTES]; /* the ids under which the attributes come */
     double default_weight;
     bool default_core;
     int graphs;
@@ -37,8 +36,8 @@ typedef struct {
     Edge edge;
     double weight;
     int edge_line;
-    Attribute declared, reading; /* by the open <key>, and by the open <data> or <default> */
-    char value[LONGEST_VALUE];
+    Attribute declared, reading;   /* by the open <key>, and by the open <data> or <default> */
+    char value[LONGEST_VALUE + 2]; /* with room to show that it is longer */
     size_t length;
 } Reader;
 
@@ -73,21 +72,17 @@ static pith_status begin_key(Reader *reader, const char **attributes) {
             strcmp(owner, "graph") != 0 && strcmp(owner, which == WEIGHT ? "node" : "edge") != 0 &&
             (which != CORE || strcmp(type, "boolean") == 0)) { /* a number would be a k-core's */
             reader->declared = which;
-            /* networkx declares a key for each type that the values have. */
-            TRY_SET(reader->keys[which],
-                    arena_format(reader->list->scratch, "%s%s\n",
-                                 reader->keys[which] ? reader->keys[which] : "\n",
-                                 attribute(attributes, "id")));
+            int number; /* networkx declares a key for each type that the values have */
+            TRY(names_add(reader->list->scratch, &reader->keys[which], attribute(attributes, "id"),
+                          &number));
         }
     }
     return PITH_OK;
 }
 
 static void begin_data(Reader *reader, const char *key) {
-    char sought[LONGEST_VALUE];
-    snprintf(sought, sizeof sought, "\n%s\n", key);
     for (Attribute which = 0; which < ATTRIBUTES; which++)
-        if (reader->keys[which] && strstr(reader->keys[which], sought) &&
+        if (names_find(&reader->keys[which], key) >= 0 &&
             (which == WEIGHT ? reader->in_edge : reader->in_node))
             reader->reading = which;
 }
@@ -132,6 +127,10 @@ static pith_status begin(Reader *reader, const char *tag, const char **attribute
 }
 
 static pith_status end_value(Reader *reader, Attribute which) {
+    if (reader->length == sizeof reader->value - 1)
+        return FAIL(PITH_BAD_INPUT,
+                    "%s: the %s on line %d is past the limit of %d bytes; shorten it",
+                    reader->list->path, ATTRIBUTE_NAMES[which], line_of(reader), LONGEST_VALUE);
     while (reader->length > 0 && strchr(" \t\r\n", reader->value[reader->length - 1]))
         reader->length--;
     reader->value[reader->length] = '\0';
@@ -187,7 +186,7 @@ static pith_status describe_nodes(const Reader *reader) {
     EdgeList *list = reader->list;
     const char **given;
     TRY_NEW(list->scratch, given, list->nodes.count);
-    if (reader->keys[CORE])
+    if (reader->keys[CORE].count)
         TRY_NEW(list->arena, list->in_core, list->nodes.count);
     for (const Node *node = reader->nodes; node; node = node->earlier) {
         given[node->number] = node->name;
@@ -195,7 +194,7 @@ static pith_status describe_nodes(const Reader *reader) {
             list->in_core[node->number] = node->in_core;
     }
     Names names = {0};
-    for (int i = 0, number; i < list->nodes.count && given[i]; i++)
+    for (int i = 0, number; i < list->nodes.count && given[i] && *given[i]; i++)
         TRY(names_add(list->arena, &names, given[i], &number));
     if (names.count == list->nodes.count)
         list->nodes = names;

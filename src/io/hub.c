@@ -28,6 +28,8 @@ enum { SHA1_DIGITS = 2 * SHA1_DIGEST_SIZE, SHA256_DIGITS = 2 * SHA256_DIGEST_SIZ
 static size_t word_length(const char *text) {
     const size_t length =
         strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.");
+    if (memmem(text, length, "--", 2)) /* which parts the owner from the name in the cache */
+        return 0;
     return *text == '.' || *text == '-' || length > MOST_WORD ? 0 : length;
 }
 

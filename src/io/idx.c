@@ -3,9 +3,9 @@
 #include "io/idx.h"
 
 #include <arpa/inet.h>
-#include <zlib.h>
 
 #include "base/file.h"
+#include "io/gzip.h"
 #include "io/image.h"
 
 enum { UNSIGNED_BYTES = 0x0800, MAX_GIGABYTES = 2 };
@@ -39,6 +39,8 @@ static pith_status read_array(Arena *arena, gzFile file, const char *path, int d
                               IdxArray *array) {
     TRY(read_header(file, path, dimensions, array));
     size_t size = (size_t)array->count * (size_t)array->height * (size_t)array->width;
+    if (!gzip_could_hold(file, path, (double)size))
+        return FAIL(PITH_BAD_INPUT, "%s: it is truncated or damaged; replace it", path);
     TRY_NEW(arena, array->bytes, size + 1);
     size_t read = gzfread(array->bytes, 1, size + 1, file); /* to the end, where gzip's sum is */
     int error;

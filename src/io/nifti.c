@@ -3,9 +3,9 @@
 #include "io/nifti.h"
 
 #include <nifti2_io.h>
-#include <zlib.h>
 
 #include "base/file.h"
+#include "io/gzip.h"
 
 typedef union {
     nifti_1_header one;
@@ -103,6 +103,10 @@ static pith_status take_meaning(const Header *header, int version, Scan *scan) {
     return gzseek(scan->file, offset, SEEK_SET) < 0 ? fail_errno(scan->path, "read") : PITH_OK;
 }
 
+static pith_status fail_cut_off(const Scan *scan) {
+    return FAIL(PITH_BAD_INPUT, "%s: it is cut off or damaged; copy it again", scan->path);
+}
+
 pith_status scan_open(const char *path, Scan *scan) {
     *scan = (Scan){path, .file = gzopen(path, "rbe")};
     if (!scan->file)
@@ -115,6 +119,9 @@ pith_status scan_open(const char *path, Scan *scan) {
     if (scan->swapped)
         swap_nifti_header(&header, version);
     TRY(take_shape(&header, version, scan));
+    if (!gzip_could_hold(scan->file, path,
+                         (double)scan->voxels * scan->value_bytes * scan->volumes))
+        return fail_cut_off(scan);
     TRY(take_meaning(&header, version, scan));
     TRY_SET(scan->raw,
             arena_allocate(&scan->arena, (size_t)scan->voxels, (size_t)scan->value_bytes));
@@ -125,7 +132,7 @@ pith_status scan_open(const char *path, Scan *scan) {
 pith_status scan_read_volume(Scan *scan) {
     if (gzfread(scan->raw, (size_t)scan->value_bytes, (size_t)scan->voxels, scan->file) !=
         (size_t)scan->voxels)
-        return FAIL(PITH_BAD_INPUT, "%s: it is cut off or damaged; copy it again", scan->path);
+        return fail_cut_off(scan);
     if (scan->swapped && scan->value_bytes > 1)
         nifti_swap_Nbytes(scan->voxels, scan->value_bytes, scan->raw);
     convert(scan);

@@ -92,9 +92,20 @@ static bool is_spreadsheet_error(Text line) {
     return false;
 }
 
+/* What comes along with a table that is copied from a page of Markdown: a fence, or the rule below
+ * its header. */
+static bool is_markup(Text line) {
+    if (*line.begin == '`')
+        return starts_with(line, "```");
+    for (const char *at = line.begin; at < line.end; at++)
+        if (*at != '|' && *at != '-' && *at != ':' && *at != ' ')
+            return false;
+    return memchr(line.begin, '|', (size_t)(line.end - line.begin)) != NULL;
+}
+
 static bool is_passed_over(const Parse *parse, Text line) {
     line = trim(line);
-    return line.begin == line.end ||
+    return line.begin == line.end || is_markup(line) ||
            (parse->dialect.comments && strchr(parse->dialect.comments, *line.begin) &&
             !is_spreadsheet_error(line));
 }

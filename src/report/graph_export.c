@@ -45,7 +45,7 @@ static void write_core(Writer *writer, char comment) {
 }
 
 static bool needs_quotes(const char *name) {
-    return strchr("=+-@#%", name[0]) || strpbrk(name, " \t,;|\"\r\n");
+    return strchr("=+-@#%`", name[0]) || strpbrk(name, " \t,;|\"\r\n");
 }
 
 static void write_name(Writer *writer, int node) {

@@ -224,6 +224,23 @@ static void bmp_gif_and_webp_are_whole_or_an_error(void **state) {
     assert_refused(file.size - 3, "WebP");
 }
 
+static void an_animated_gif_tells_how_many_frames_it_has(void **state) {
+    static const char START[] = "GIF89a\2\0\1\0\x80\0\0\x09\0\0\x07\0\0!\xFE\2,,\0";
+    static const char FRAME[] = "!\xF9\4\0\0\0\0\0,\0\0\0\0\2\0\1\0\x80,,,,,,\2\2\x44\x0A\0";
+    for (int frames = 1; frames <= 3; frames++) {
+        file.size = 0;
+        put(START, sizeof START - 1);
+        for (int i = 0; i < frames; i++)
+            put(FRAME, sizeof FRAME - 1);
+        put(";", 1);
+        Image image;
+        Frame frame;
+        assert_ok(read_start(file.size, &image, &frame));
+        assert_int_equal(frame.count, frames);
+        image_free(&image);
+    }
+}
+
 static void changed_bytes_give_an_image_or_an_error(void **state) {
     Random random = random_stream(1, "damage", 0, 0);
     for (int trial = 0; trial < 40; trial++) {
@@ -253,6 +270,7 @@ int main(void) {
         cmocka_unit_test(splits_keep_the_patients_of_dicom_files_whole),
         cmocka_unit_test(tiff_keeps_twelve_bits_and_its_orientation),
         cmocka_unit_test(bmp_gif_and_webp_are_whole_or_an_error),
+        cmocka_unit_test(an_animated_gif_tells_how_many_frames_it_has),
         cmocka_unit_test(changed_bytes_give_an_image_or_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -68,6 +68,8 @@ static void every_form_reads_the_same(void **state) {
     };
     const char *const named[] = {
         "a,b\na,c\nb,c\nc,d\ne\n",
+        "```text\na b\na c\nb c\nc d\ne\n```\n",
+        "| from | to |\n|---|---|\n| a | b |\n| a | c |\n| b | c |\n| c | d |\n| e | |\n",
         "gene1 gene2\na b\na c\nb c\nc d\ne\n",
         "first\tsecond\tstrong\na\tb\t1\na\tc\t1\nb\tc\t1\nc\td\t1\nd\te\t0\n",
         "a,b,c,d,e\n0,1,1,0,0\n1,0,1,0,0\n1,1,0,1,0\n0,0,1,0,0\n0,0,0,0,0\n",

@@ -146,6 +146,66 @@ static void a_failure_gives_its_cause_and_leaves_nothing(void **state) {
     assert_cache_is_empty();
 }
 
+static void a_download_that_is_refused_after_its_headers_leaves_nothing(void **state) {
+    static const char *const heads[] = {"401 Unauthorized", "403 Forbidden", "404 Not Found",
+                                        "429 Too Many Requests", "206 Partial Content"};
+    for (size_t i = 0; i < COUNT_OF(heads); i++) {
+        server_reply(&hub, SMALL_OK, "", 5);
+        server_reply(&hub, heads[i], "small", 0);
+        char code[16];
+        snprintf(code, sizeof code, "HTTP %.3s", heads[i]);
+        assert_fails(fetch("me/vit", "config.json", NULL), PITH_IO_ERROR, code);
+    }
+    server_reply(&hub, "200 OK" HEADERS(COMMIT, LARGE_HASH), "", 5);
+    server_reply(&hub, "200 OK", "lorge", 0);
+    assert_fails(fetch("me/vit", "config.json", NULL), PITH_IO_ERROR, "does not match its hash");
+    assert_cache_is_empty();
+}
+
+static void a_model_that_is_not_there_is_not_remembered(void **state) {
+    server_reply(&hub, "404 Not Found\r\nX-Error-Code: RepoNotFound", "", 0);
+    assert_ok(fetch("me/vit@" COMMIT, "config.json", NULL));
+    assert_string_equal(path.text, "");
+    assert_cache_is_empty();
+}
+
+static void redirects_end_and_stay_with_http(void **state) {
+    const char *local = scratch_path("local");
+    assert_ok(file_write(local, "small", 5));
+    char heads[2][SERVER_TEXT / 2];
+    snprintf(heads[0], sizeof *heads, "302 Found\r\nLocation: file://%s", local);
+    snprintf(heads[1], sizeof *heads, "302 Found\r\nLocation: ftp://127.0.0.1:%d/a", hub.port);
+    for (size_t i = 0; i < COUNT_OF(heads); i++) {
+        server_reply(&hub, SMALL_OK, "", 5);
+        server_reply(&hub, heads[i], "", 0);
+        assert_fails(fetch("me/vit", "config.json", NULL), PITH_IO_ERROR, i ? "ftp" : "file");
+    }
+    while (hub.queued < SERVER_TURNS)
+        server_reply(&hub, "302 Found\r\nLocation: /again", "", 0);
+    assert_fails(fetch("me/vit", "config.json", NULL), PITH_IO_ERROR, "redirects");
+    assert_cache_is_empty();
+}
+
+static void a_reply_or_a_cached_ref_names_no_path(void **state) {
+    server_reply(&hub,
+                 "302 Found\r\nX-Repo-Commit: " COMMIT
+                 "\r\nX-Linked-ETag: \"../../../up\"\r\nLocation: /b",
+                 "", 0);
+    server_reply(&hub, "200 OK", "", 0);
+    assert_fails(fetch("me/vit", "config.json", NULL), PITH_IO_ERROR, "not the hub's");
+    assert_cache_is_empty();
+
+    offer_small("small", 0);
+    assert_ok(fetch("me/vit", "config.json", NULL));
+    Path ref;
+    assert_ok(path_format(&ref, "%s/hub/models--me--vit/refs/main", home));
+    assert_ok(file_write(ref.text, "../../../up", 11));
+    server_reply(&hub, SMALL_OK "\r\nContent-Disposition: attachment; filename=../up", "", 5);
+    assert_ok(fetch("me/vit", "config.json", NULL));
+    assert_null(strstr(path.text, ".."));
+    assert_holds("refs/main", COMMIT);
+}
+
 static bool cancel(void *user, const pith_progress *progress) {
     *(pith_progress *)user = *progress;
     return false;
@@ -188,9 +248,9 @@ static void the_cache_is_where_python_keeps_it(void **state) {
 }
 
 static void a_path_is_not_a_name(void **state) {
-    static const char *const paths[] = {"",       "run",   "/a/b", "./a",    "../a",
-                                        "a/..",   "a/b/c", "a/b/", "a b/c",  "a/b@",
-                                        "a/b@..", "a/b?c", "a@b",  "a/b@c@d"};
+    static const char *const paths[] = {"",       "run",   "/a/b", "./a",     "../a",
+                                        "a/..",   "a/b/c", "a/b/", "a b/c",   "a/b@",
+                                        "a/b@..", "a/b?c", "a@b",  "a/b@c@d", "a--b/c"};
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         assert_false(hub_is_name(paths[i]));
     assert_true(hub_is_name("timm/deit_small_patch16_224.fb_in1k@main"));
@@ -204,6 +264,10 @@ int main(void) {
         WITH_HUB(a_deleted_blob_is_fetched_again),
         WITH_HUB(the_token_stays_with_the_hub),
         WITH_HUB(a_failure_gives_its_cause_and_leaves_nothing),
+        WITH_HUB(a_download_that_is_refused_after_its_headers_leaves_nothing),
+        WITH_HUB(a_model_that_is_not_there_is_not_remembered),
+        WITH_HUB(redirects_end_and_stay_with_http),
+        WITH_HUB(a_reply_or_a_cached_ref_names_no_path),
         WITH_HUB(a_download_reports_progress_and_can_be_cancelled),
         WITH_HUB(without_the_hub_only_the_cache_serves),
         WITH_HUB(the_cache_is_where_python_keeps_it),

@@ -20,6 +20,8 @@ static void saved_forms_give_the_same_cells(void **state) {
         "\xEF\xBB\xBF\"File\";\"LABEL\"\r\n007;a b\r\n;\r\n\r\nx.png;c",
         "Our study, 2020\n\nfile\tlabel\t\n 007 \ta b\xC2\xA0\t\nx.png\tc\t\n",
         "sep=;\rExported;today\rFile;Label\r007;a b\rFile;Label\rx.png;c\r",
+        "```csv\nfile,label\n007,a b\nx.png,c\n```\n",
+        "| File | Label |\n|:-----|---|\n| 007 | a b |\n| x.png | c |\n",
         "title,,\n,file,label\n,007,\"a b\"\n,x.png,c\n",
     };
     for (size_t i = 0; i < COUNT_OF(FORMS); i++) {

@@ -41,6 +41,28 @@ static pith_status convert(const uint8_t *rgba, int height, int width, Decoding 
     return PITH_OK;
 }
 
+static size_t palette_bytes(uint8_t flags) {
+    return flags & 0x80 ? (size_t)6 << (flags & 7) : 0;
+}
+
+/* stb_image would decode every frame to count them, so this steps over the file's blocks (GIF89a,
+ * sections 18 to 26). Each ends with runs of data, which begin with their lengths. */
+static int count_gif_frames(MappedFile file) {
+    enum { SCREEN_BYTES = 13, SCREEN_FLAGS = 10, FRAME_BYTES = 11, FRAME_FLAGS = 9 };
+    int frames = 0;
+    size_t at = SCREEN_BYTES + palette_bytes(file.bytes[SCREEN_FLAGS]);
+    for (; at + FRAME_BYTES < file.size && frames < INT_MAX; at++) {
+        const bool is_frame = file.bytes[at] == ',';
+        if (!is_frame && file.bytes[at] != '!')
+            break;
+        frames += is_frame;
+        at += is_frame ? FRAME_BYTES + palette_bytes(file.bytes[at + FRAME_FLAGS]) : 2;
+        while (at < file.size && file.bytes[at])
+            at += 1U + file.bytes[at];
+    }
+    return frames;
+}
+
 pith_status decode_bmp_or_gif(Arena *arena, Decoding *decoding) {
     static const char UNREADABLE[] = "it is damaged, or a BMP file that is compressed";
     int height, width, channels;
@@ -55,5 +77,7 @@ pith_status decode_bmp_or_gif(Arena *arena, Decoding *decoding) {
             ? convert(rgba, height, width, decoding)
             : decoding_fail(decoding, stream.ran_out ? "it is truncated" : UNREADABLE);
     stbi_image_free(rgba);
+    if (status == PITH_OK && decoding->file.bytes[0] == 'G')
+        decoding->frame.count = count_gif_frames(decoding->file);
     return status;
 }
