@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/folder_lock.h"
@@ -63,9 +64,18 @@ void run_files_remove_partial(const char *folder) {
         remove_matching(folder, run_files[i], PARTIAL_FILE_PATTERN);
 }
 
+/* A run that came from elsewhere may hold a link in a folder's place. Only the link goes, not the
+ * files that it leads to. */
+static void remove_if_link(const char *path) {
+    struct stat info;
+    if (lstat(path, &info) == 0 && S_ISLNK(info.st_mode))
+        unlink(path);
+}
+
 pith_status run_files_remove_figures(const char *folder) {
     Path path;
     TRY(path_format(&path, "%s/" FIGURES_FOLDER, folder));
+    remove_if_link(path.text);
     remove_matching(path.text, "", "*.@(svg|png)?(" PARTIAL_FILE_PATTERN ")");
     rmdir(path.text); /* if that has emptied it, here and below */
     return PITH_OK;
@@ -75,6 +85,7 @@ static pith_status remove_fold(const char *folder, int number) {
     Path path;
     FolderLock lock = {0};
     TRY(fold_folder(folder, number, &path));
+    remove_if_link(path.text);
     if (!is_folder(path.text))
         return PITH_OK;
     TRY(folder_lock(path.text, &lock));
@@ -86,6 +97,8 @@ static pith_status remove_fold(const char *folder, int number) {
 
 pith_status run_files_remove(const char *folder) {
     Path path;
+    TRY(path_format(&path, "%s/" FOLDS_FOLDER, folder));
+    remove_if_link(path.text);
     for (int number = 1; number <= MAX_FOLDS && folder_holds(folder, FOLD_INDEX_PATH); number++)
         TRY(remove_fold(folder, number));
     for (size_t i = 0; i < COUNT_OF(run_files); i++) {

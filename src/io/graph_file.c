@@ -83,13 +83,27 @@ static pith_status read_rows(Arena *rows, Text text, pith_graph_format format, E
     return edge_list_from_matrix(&table, list);
 }
 
+/* The text within Markdown's fences, if it has them. */
+static Text unfenced(Text text) {
+    if (!starts_with(text, "```"))
+        return text;
+    while (text.at < text.end && *text.at != '\n' && *text.at != '\r')
+        text.at++;
+    skip_blanks(&text);
+    while (text.at < text.end && text.end[-1] && strchr("` \t\r\n", text.end[-1]))
+        text.end--;
+    return text;
+}
+
 static pith_status read_entries(MappedFile file, pith_graph_format format, EdgeList *list) {
+    TRY(table_check_size(list->path, file.size));
     const char *bytes = file.size ? (const char *)file.bytes : "";
     Text text = {bytes, bytes + file.size};
     text.at += starts_with(text, "\xEF\xBB\xBF") ? 3 : 0;
     skip_blanks(&text);
+    text = unfenced(text);
     if (starts_with(text, "<?xml") || starts_with(text, "<graphml") || starts_with(text, "<!--")) {
-        TRY(edge_list_from_graphml(bytes, file.size, list));
+        TRY(edge_list_from_graphml(text.at, (size_t)(text.end - text.at), list));
     } else if (starts_with(text, "*Vertices") || starts_with(text, "graph [") ||
                starts_with(text, "graph\n[") || starts_with(text, "Creator \"")) {
         return FAIL(PITH_BAD_INPUT, "%s: line 1 begins Pajek or GML; save the graph as GraphML",

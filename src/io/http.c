@@ -1,5 +1,6 @@
 #include "io/http.h"
 
+#define CURL_DISABLE_DEPRECATION /* what replaces CURLOPT_REDIR_PROTOCOLS needs libcurl 7.85 */
 #include <curl/curl.h>
 #include <dlfcn.h>
 #include <errno.h>
@@ -102,6 +103,10 @@ static void configure(CURL *handle, Transfer *transfer) {
     curl.set(handle, CURLOPT_USERAGENT, "pith/" PITH_VERSION);
     curl.set(handle, CURLOPT_FOLLOWLOCATION, 1L);
     curl.set(handle, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
+    /* Else a redirect could lead to FTP, or from a secure connection to an open one. */
+    curl.set(handle, CURLOPT_REDIR_PROTOCOLS,
+             strncasecmp(request->url, "https:", 6) == 0 ? CURLPROTO_HTTPS
+                                                         : (long)CURLPROTO_HTTP | CURLPROTO_HTTPS);
     curl.set(handle, CURLOPT_NOSIGNAL, 1L);
     curl.set(handle, CURLOPT_CONNECTTIMEOUT, request->connect_seconds);
     curl.set(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);

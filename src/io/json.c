@@ -9,6 +9,11 @@ pith_status json_read(const char *path, json_t **object) {
     *object = NULL;
     MappedFile file;
     TRY(file_map(path, &file));
+    if (file.size > MAX_JSON_BYTES) {
+        file_unmap(&file);
+        return FAIL(PITH_BAD_INPUT, "%s: larger than the limit of %d MB for JSON; restore the file",
+                    path, MAX_JSON_BYTES / 1000000);
+    }
     const char *text = file.bytes ? (const char *)file.bytes : "";
     size_t mark = file.size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
     json_error_t error;

@@ -6,6 +6,8 @@
 
 #include "base/error.h"
 
+enum { MAX_JSON_BYTES = 2000 * 1000 * 1000 }; /* the split of the largest data set is within it */
+
 /* Reads a file that holds one object. The caller owns `*object`, which is NULL on failure. */
 pith_status json_read(const char *path, json_t **object);
 

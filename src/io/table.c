@@ -7,6 +7,8 @@
 #include "base/file.h"
 #include "base/numbers.h"
 
+#define DELIMITERS "\t;,|"
+
 enum { SAMPLED_LINES = 100 }; /* that choose the delimiter */
 
 typedef struct {
@@ -175,14 +177,32 @@ static int rows_alike(const Table *table) {
     return most;
 }
 
+/* networkx ends each line with a dictionary, whose commas and spaces would outvote what stands
+ * before it. Gives that, or 0 for any other line. */
+static char before_dictionary(Text line) {
+    line = trim(line);
+    const char *brace = memmem(line.begin, (size_t)(line.end - line.begin), "{'", 2);
+    if (!brace || brace - line.begin < 2 || line.end[-1] != '}')
+        return 0;
+    const char before = brace[brace[-1] == ' ' && strchr(DELIMITERS, brace[-2]) ? -2 : -1];
+    return strchr(DELIMITERS " ", before) ? before : 0;
+}
+
 /* A tie goes to the earlier delimiter, since commas are common inside cells and tabs are not. */
 static char choose_delimiter(const char *path, Text text, TableDialect dialect) {
     Text rest = text;
-    for (int lines = 0; lines < SAMPLED_LINES && rest.begin < rest.end;)
-        lines += !is_passed_over(&(Parse){.dialect = dialect}, next_line(&rest));
+    for (int lines = 0; lines < SAMPLED_LINES && rest.begin < rest.end;) {
+        const Text line = next_line(&rest);
+        if (is_passed_over(&(Parse){.dialect = dialect}, line))
+            continue;
+        if (dialect.spaces && before_dictionary(line))
+            return before_dictionary(line);
+        lines++;
+    }
     char best = ',';
     int most = 0;
-    for (const char *delimiter = dialect.spaces ? "\t;,| " : "\t;,|"; *delimiter; delimiter++) {
+    for (const char *delimiter = dialect.spaces ? DELIMITERS " " : DELIMITERS; *delimiter;
+         delimiter++) {
         Arena scratch = {0};
         Table trial = {.path = path, .delimiter = *delimiter};
         /* The rows before a failure count: the sample may end inside a quote. */
@@ -197,10 +217,15 @@ static char choose_delimiter(const char *path, Text text, TableDialect dialect) 
     return best;
 }
 
+pith_status table_check_size(const char *path, size_t bytes) {
+    if (bytes > MAX_TABLE_BYTES)
+        return FAIL(PITH_BAD_INPUT, "%s: larger than the limit of %d MB of text; split it", path,
+                    MAX_TABLE_BYTES / 1000000);
+    return PITH_OK;
+}
+
 static pith_status read_mapped(Arena *arena, MappedFile file, TableDialect dialect, Table *table) {
-    if (file.size > MAX_TABLE_BYTES)
-        return FAIL(PITH_BAD_INPUT, "%s: larger than the limit of %d MB for a table; split it",
-                    table->path, MAX_TABLE_BYTES / 1000000);
+    TRY(table_check_size(table->path, file.size));
     const char *bytes = file.size ? (const char *)file.bytes : "";
     if (memchr(bytes, 0, file.size))
         return FAIL(PITH_BAD_INPUT, "%s: not a table of UTF-8 text; save it as \"CSV UTF-8\"",

@@ -35,6 +35,9 @@ typedef struct {
  * The table lives in `arena`, and `path` must outlive it. */
 pith_status table_read(Arena *arena, const char *path, TableDialect dialect, Table *table);
 
+/* Fails past MAX_TABLE_BYTES, which holds for the other text files of graphs too. */
+pith_status table_check_size(const char *path, size_t bytes);
+
 /* "" past the end of the row, and for a negative column. */
 static inline const char *table_cell(const TableRow *row, int column) {
     return column >= 0 && column < row->count ? row->cells[column] : "";

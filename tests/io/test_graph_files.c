@@ -60,6 +60,7 @@ static void every_form_reads_the_same(void **state) {
         "1;2;3;4;5\n0;1,0;1;0;0\n1;0;1;0;0\n1;1;0;1;0\n0;0;1;0;0\n0;0;0;0;0\n",
         "\t1\t2\t3\t4\t5\n1\t0\t1\t1\t0\t0\n2\t1\t0\t1\t0\t0\n3\t1\t1\t0\t1\t0\n4\t0\t0\t1\t0\t0\n5"
         "\t0\t0\t0\t0\t0\n",
+        "```\n%%MatrixMarket matrix coordinate pattern general\n5 5 4\n2 1\n3 1\n3 2\n4 3\n```",
         "%%MatrixMarket matrix coordinate pattern symmetric\n% c\n5 5 4\n2 1\n3 1\n3 2\n4 3\n",
         "%%MatrixMarket matrix coordinate real general\n5 5 5\n1 2 1.0\n2 1 1\n1 3 1\n2 3 1\n3 4 "
         "1\n",
@@ -68,6 +69,10 @@ static void every_form_reads_the_same(void **state) {
     };
     const char *const named[] = {
         "a,b\na,c\nb,c\nc,d\ne\n",
+        "a b {'weight': 1, 'k': 2}\na c {'k': 2, 'weight': 1}\nb c {'j': 1, 'k': 2}\nc d {}\ne\n",
+        "a,b,{'weight': 1, 'k': 2}\na,c,{'k': 2, 'weight': 1}\nb,c,{}\nc,d,{}\ne\n",
+        "```\n" GRAPHML("", EDGE("a", "b") EDGE("a", "c") EDGE("c", "b")
+                                EDGE("c", "d") "<node id='e'/>") "\n```\n",
         "```text\na b\na c\nb c\nc d\ne\n```\n",
         "| from | to |\n|---|---|\n| a | b |\n| a | c |\n| b | c |\n| c | d |\n| e | |\n",
         "gene1 gene2\na b\na c\nb c\nc d\ne\n",
