@@ -6,7 +6,7 @@ PYTHON := build/python/bin/python
 MAKEFLAGS += --no-print-directory
 
 .PHONY: install uninstall deb test-debian
-.PHONY: all demo test test-arm sanitize lint parity bench bench-graphs bench-gpu clean
+.PHONY: all demo test test-arm sanitize fuzz lint parity bench bench-graphs bench-gpu clean
 
 all:
 	@scripts/install-packages build
@@ -45,6 +45,14 @@ sanitize:
 	@cmake -S . -B build/sanitize -DPITH_TESTS=ON -DPITH_SANITIZE=ON -DPITH_CUDA=OFF >/dev/null
 	@cmake --build build/sanitize -j $(JOBS)
 	@ctest --test-dir build/sanitize --output-on-failure -j $(JOBS)
+
+FUZZ_SECONDS ?= 600
+fuzz:
+	@scripts/install-packages build fuzz
+	@cmake -S . -B build/fuzz -DCMAKE_C_COMPILER=clang -DPITH_FUZZ=ON -DPITH_CUDA=OFF \
+		-DPITH_DECODER=OFF -DPITH_MPI=OFF >/dev/null
+	@cmake --build build/fuzz --target fuzzers -j $(JOBS)
+	@scripts/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 lint:
 	@scripts/install-packages build test lint

@@ -1,0 +1,43 @@
+# Any compiler builds the targets, for the test that replays their corpus. With PITH_FUZZ, clang
+# also builds a fuzzer of each, from an instrumented copy of the library without its kernels.
+option(PITH_FUZZ "Build the fuzzers; needs clang" OFF)
+
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)
+file(GLOB engine_sources CONFIGURE_DEPENDS fuzz/engine/*.c)
+add_library(fuzz_targets STATIC EXCLUDE_FROM_ALL ${fuzz_sources})
+target_include_directories(fuzz_targets PUBLIC fuzz src)
+if(NOT PITH_FUZZ)
+  target_link_libraries(fuzz_targets PUBLIC pith_library)
+  if(PITH_TESTS)
+    target_link_libraries(test_corpus PRIVATE fuzz_targets)
+    target_compile_definitions(test_corpus PRIVATE CORPUS_FOLDER="${CMAKE_CURRENT_LIST_DIR}/corpus")
+  endif()
+  # Never built: it tells clang-tidy how these files are compiled.
+  add_library(fuzz_engine OBJECT EXCLUDE_FROM_ALL ${engine_sources})
+  target_compile_definitions(fuzz_engine PRIVATE TARGET=FUZZ_IDX)
+  target_link_libraries(fuzz_engine PRIVATE fuzz_targets)
+  return()
+endif()
+
+file(GLOB fuzzed_sources CONFIGURE_DEPENDS src/*/*.c)
+add_library(fuzzed STATIC EXCLUDE_FROM_ALL ${fuzzed_sources})
+foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS LINK_LIBRARIES)
+  get_target_property(value pith_library ${property})
+  set_target_properties(fuzzed PROPERTIES ${property} "${value}" INTERFACE_${property} "${value}")
+endforeach()
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+target_compile_options(fuzzed PUBLIC
+  -O1 -Wno-pass-failed -ffunction-sections -fsanitize=fuzzer-no-link ${sanitizers})
+target_compile_definitions(fuzzed PRIVATE mmap=fuzz_mmap munmap=fuzz_munmap __SANITIZE_ADDRESS__)
+target_link_options(fuzzed INTERFACE -Wl,--gc-sections -fsanitize=fuzzer ${sanitizers})
+target_link_libraries(fuzz_targets PUBLIC fuzzed)
+
+add_custom_target(fuzzers)
+file(GLOB names RELATIVE ${CMAKE_CURRENT_LIST_DIR}/corpus ${CMAKE_CURRENT_LIST_DIR}/corpus/*)
+foreach(name ${names})
+  string(TOUPPER ${name} upper)
+  add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${engine_sources})
+  target_compile_definitions(fuzz_${name} PRIVATE TARGET=FUZZ_${upper})
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_targets)
+  add_dependencies(fuzzers fuzz_${name})
+endforeach()
