@@ -12,7 +12,10 @@
 extern "C" {
 #endif
 
-/* A network that is ready to run. One thread may use it at a time. */
+/* A network that is ready to run. Any number of threads may use it at once, but none while it is
+ * closed. On a CPU their calls run side by side, each on the runtime's number of threads and with a
+ * workspace of its own; the weights are shared. On a GPU they take turns. The monitor's callbacks
+ * run on whichever thread made the call. On a CPU it also works in the child of a fork. */
 typedef struct pith_model pith_model;
 
 /* Loads the network that `options` names, downloading it if it must. `batch` is the most images
@@ -120,8 +123,8 @@ typedef struct {
     pith_scores scores;  /* for the caller to free, after a failure too */
 } pith_trade_off;
 
-/* Scores and times the model at each point's speedup, and then leaves it as it was. Unless `plot`
- * is NULL, draws accuracy against speed in that SVG file. */
+/* Scores and times the model at each point's speedup; the model itself is not changed. Unless
+ * `plot` is NULL, draws accuracy against speed in that SVG file. */
 PITH_API pith_status pith_evaluate_speedups(pith_model *model, const pith_eval_options *options,
                                             pith_trade_off *points, size_t count, const char *plot);
 

@@ -3,6 +3,7 @@
 #include "base/monitor.h"
 #include "base/numbers.h"
 #include "base/rank.h"
+#include "base/threads.h"
 #include "data/fold_index.h"
 #include "model/folding.h"
 #include "train/faithfulness.h"
@@ -35,31 +36,49 @@ static pith_status allocate(Arena *arena, int count, Answers *answers) {
     return PITH_OK;
 }
 
-/* A file that cannot be read is in no fold, and gets its message when it is loaded. */
-static int fold_of_unchecked(const json_t *index, const Sample *sample) {
-    Image image;
-    if (!index || sample_read(sample, &image) != PITH_OK)
-        return 0;
-    int fold = fold_of(index, image_hash(&image));
-    image_free(&image);
-    return fold;
+typedef struct {
+    const json_t *index;
+    Samples samples;
+    float *minus_folds;
+    LoadError *errors; /* for unchecked samples, in their own order */
+} Sorting;
+
+static void find_fold(const void *context, int index, int thread) {
+    const Sorting *sorting = context;
+    const Sample *sample = &sorting->samples.items[index];
+    uint64_t hash = sample->hash;
+    if (sorting->errors) {
+        Image image;
+        if (sample_read(sample, &image) != PITH_OK) {
+            snprintf(sorting->errors[index].text, ERROR_BYTES, "%s", pith_error_message());
+            return;
+        }
+        hash = image_hash(&image);
+        image_free(&image);
+    }
+    sorting->minus_folds[index] = (float)-fold_of(sorting->index, hash);
 }
 
+/* A file that cannot be read now keeps its error. Were it tried again, and read, the answer could
+ * come from a model that was trained on it. */
 static pith_status order_by_fold(Arena *arena, Samples samples, Answers *answers) {
     const json_t *index = answers->question.fold_index;
     float *minus_folds;
     int *order;
+    LoadError *errors = NULL;
     TRY_NEW(arena, minus_folds, samples.count);
     TRY_NEW(arena, order, samples.count);
-#pragma omp parallel for schedule(dynamic) if (index)
-    for (int i = 0; i < samples.count; i++)
-        minus_folds[i] = (float)-(answers->errors ? fold_of_unchecked(index, &samples.items[i])
-                                                  : fold_of(index, samples.items[i].hash));
+    if (index && answers->errors)
+        TRY_NEW(arena, errors, samples.count);
+    if (index)
+        threads_for(samples.count, find_fold, &(Sorting){index, samples, minus_folds, errors});
     rank_descending(minus_folds, samples.count, order);
     for (int row = 0; row < samples.count; row++) {
         answers->samples.items[row] = samples.items[order[row]];
         answers->folds[row] = (int)-minus_folds[order[row]];
         answers->row_of[order[row]] = row;
+        if (errors && errors[order[row]].text[0])
+            answers->errors[row] = errors[order[row]];
     }
     return PITH_OK;
 }
@@ -70,10 +89,10 @@ typedef struct {
     int first, count;
 } Slice;
 
-static pith_status answer_batch(const Answers *answers, Slice batch) {
+static pith_status answer_batch(const Answers *answers, Slice batch, Seat *seat) {
     pith_model *model = batch.model;
     const Sample *samples = answers->samples.items + batch.first;
-    uint8_t *pixels = model->pixels.memory;
+    uint8_t *pixels = seat->pixels.memory;
     if (answers->errors)
         load_unchecked(&model->model.fit, samples, batch.count, pixels,
                        answers->errors + batch.first);
@@ -84,32 +103,40 @@ static pith_status answer_batch(const Answers *answers, Slice batch) {
         frame_report(&model->runtime.monitor, answers->samples.items[i].path,
                      answers->errors[i].frame);
     Predictions out = predictions_from(&model->model, answers->predictions, (size_t)batch.first);
-    TRY(network_predict(&model->network, pixels, batch.count, out));
-    return answers->question.removes ? faithfulness_measure(&model->network, pixels, batch.count,
+    TRY(network_predict(&seat->network, pixels, batch.count, out));
+    return answers->question.removes ? faithfulness_measure(&seat->network, pixels, batch.count,
                                                             out, answers->verdicts + batch.first)
                                      : PITH_OK;
 }
 
-static pith_status answer_slice(Answers *answers, Slice slice, pith_progress *progress) {
+static pith_status answer_in_seat(Answers *answers, Slice slice, Seat *seat,
+                                  pith_progress *progress) {
     pith_model *model = slice.model;
     const pith_monitor *monitor = progress ? &model->runtime.monitor : NULL;
     pith_progress unseen = {0};
     progress = progress ? progress : &unseen;
-    TRY(handle_prepare(model, answers->question.explains));
-    int patches = model_patches(&model->model), core = model->network.mask.core_patches;
+    int patches = model_patches(&model->model), core = seat->network.mask.core_patches;
     answers->core_count = core > 0 && core < patches ? core : CEIL_DIV(patches, DENSE_CORE_SHARE);
     if (!answers->errors && !answers->question.removes)
         return infer_samples(
-            &model->network, (Samples){answers->samples.items + slice.first, slice.count},
+            &seat->network, (Samples){answers->samples.items + slice.first, slice.count},
             (Stage){monitor, .name = progress->stage},
             predictions_from(&model->model, answers->predictions, (size_t)slice.first));
-    for (int done = 0; done < slice.count; done += model->batch) {
-        int count = MIN(model->batch, slice.count - done);
+    for (int done = 0; done < slice.count; done += seat->batch) {
+        int count = MIN(seat->batch, slice.count - done);
         TRY(monitor_progress(monitor, *progress));
-        TRY(answer_batch(answers, (Slice){model, slice.first + done, count}));
+        TRY(answer_batch(answers, (Slice){model, slice.first + done, count}, seat));
         progress->done += count;
     }
     return monitor_progress(monitor, *progress);
+}
+
+static pith_status answer_slice(Answers *answers, Slice slice, pith_progress *progress) {
+    Seat *seat;
+    TRY(seat_take(slice.model->seats, &slice.model->model, answers->question.explains, &seat));
+    const pith_status status = answer_in_seat(answers, slice, seat, progress);
+    seat_return(slice.model->seats, seat);
+    return status;
 }
 
 static bool is_alike(const Model *a, const Model *b) {
@@ -129,7 +156,7 @@ static pith_status answer_by_fold(Answers *answers, Slice slice, pith_progress *
                     whole->folder);
     pith_model_options options = whole->source;
     options.from = folder.text;
-    TRY(pith_model_open(&options, &whole->runtime, whole->options.batch, &slice.model));
+    TRY(pith_model_open(&options, &whole->runtime, whole->seats->batch, &slice.model));
     pith_status status = is_alike(&slice.model->model, &whole->model)
                              ? answer_slice(answers, slice, progress)
                              : FAIL(PITH_BAD_INPUT, "%s: it is of another run than %s; restore it",

@@ -4,6 +4,7 @@
 #include "api/overlay_files.h"
 #include "base/monitor.h"
 #include "base/numbers.h"
+#include "base/threads.h"
 #include "data/split_file.h"
 #include "data/used.h"
 #include "report/overlay.h"
@@ -16,7 +17,7 @@ typedef struct {
     Asker asker;
 
     json_t *used; /* the images that the model was trained or chosen on, if there is truth */
-    int scored_though_used;
+    _Atomic int scored_though_used;
     Truth truth;
     OverlayFiles overlays;
     Verdict *verdicts; /* of the files that could be read, so far */
@@ -42,23 +43,22 @@ static pith_status examine(Arena *arena, Job *job, const Answers *answers, const
                            &(Drawing){OVERLAY_SIDE, write_picture, (void *)paths});
 }
 
-static bool is_used_file(const json_t *used, const char *path) {
-    Image image;
-    if (image_read(path, &image) != PITH_OK)
-        return false;
-    bool is_used = used_at_all(used, image_hash(&image));
-    image_free(&image);
-    return is_used;
-}
+typedef struct {
+    Job *job;
+    const Answers *answers;
+} Window;
 
 /* An image that a fold answered is new to that fold. */
-static int count_scored_though_used(const json_t *used, const Answers *answers) {
-    int count = 0;
-#pragma omp parallel for schedule(dynamic) reduction(+ : count)
-    for (int row = 0; row < answers->samples.count; row++)
-        count += answers->verdicts[row].has_truth && !answers->folds[row] &&
-                 is_used_file(used, answers->samples.items[row].path);
-    return count;
+static pith_status count_if_used(void *context, int row) {
+    const Window *window = context;
+    const Answers *answers = window->answers;
+    if (!answers->verdicts[row].has_truth || answers->folds[row])
+        return PITH_OK;
+    Image image;
+    TRY(sample_read(&answers->samples.items[row], &image));
+    window->job->scored_though_used += used_at_all(window->job->used, image_hash(&image));
+    image_free(&image);
+    return PITH_OK;
 }
 
 static pith_status answer_window(Arena *arena, Job *job, Samples window, pith_progress *progress) {
@@ -69,7 +69,7 @@ static pith_status answer_window(Arena *arena, Job *job, Samples window, pith_pr
     if (job->question.explains)
         TRY(examine(arena, job, &answers, pictures));
     if (job->used)
-        job->scored_though_used += count_scored_though_used(job->used, &answers);
+        TRY(threads_try_each(window.count, count_if_used, &(Window){job, &answers}));
     for (int i = 0; i < window.count; i++) {
         int row = answers.row_of[i];
         pith_answer answer = answers_at(&answers, row);

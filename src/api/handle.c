@@ -6,24 +6,15 @@
 #include "base/file.h"
 #include "base/threads.h"
 #include "data/fold_index.h"
-#include "train/inference.h"
-
-void handle_forget_network(pith_model *model) {
-    buffer_free(&model->pixels);
-    network_free(&model->network);
-}
 
 pith_status handle_prepare(pith_model *model, bool explains) {
     TRY(threads_use(model->runtime.threads));
-    if (model->pixels.memory && (model->options.explains || !explains))
+    if (!explains)
         return PITH_OK;
-    handle_forget_network(model);
-    model->options.explains = explains;
-    TRY(network_create(model->backend, &model->model, &model->options, &model->network));
-    model->batch = inference_batch(&model->network);
-    return buffer_create(model->backend, MEMORY_STAGING,
-                         (size_t)model->batch * network_image_bytes(&model->network),
-                         &model->pixels);
+    Seat *seat;
+    TRY(seat_take(model->seats, &model->model, true, &seat));
+    seat_return(model->seats, seat);
+    return PITH_OK;
 }
 
 pith_status handle_require_head(const pith_model *model) {
@@ -44,8 +35,19 @@ static pith_status remember_folder(const char *folder, pith_model *model) {
     return fold_index_read(model->folder, &model->fold_index);
 }
 
+static pith_status create_seats(int batch, pith_model *model) {
+    TRY_NEW(&model->arena, model->seats, 1);
+    TRY(seats_create(model->backend, &model->model, batch, model->seats));
+    const Seat *first = model->seats->idle;
+    model->batch = first->batch;
+    model->connection_ratio = first->network.mask.connection_ratio;
+    model->multiply_adds = program_multiply_adds(&first->network.predict.program);
+    return PITH_OK;
+}
+
 static pith_status open_handle(const pith_model_options *options, int batch, pith_model *model) {
     TRY(open_device(&model->runtime, &model->backend));
+    model->runtime.threads = threads_count();
     TRY(open_model_to_run(options, &model->runtime, &model->model));
     if (options->from && is_folder(options->from))
         TRY(remember_folder(options->from, model));
@@ -54,8 +56,7 @@ static pith_status open_handle(const pith_model_options *options, int batch, pit
     if (options->wiring.schedule)
         TRY_SET(model->source.wiring.schedule,
                 arena_format(&model->arena, "%s", options->wiring.schedule));
-    model->options.batch = batch ? batch : network_most_images(model->backend, &model->model);
-    return handle_prepare(model, false);
+    return create_seats(batch ? batch : network_most_images(model->backend, &model->model), model);
 }
 
 pith_status pith_model_open(const pith_model_options *options, const pith_runtime *runtime,
@@ -74,7 +75,8 @@ pith_status pith_model_open(const pith_model_options *options, const pith_runtim
 void pith_model_close(pith_model *model) {
     if (!model)
         return;
-    handle_forget_network(model);
+    if (model->seats)
+        seats_free(model->seats);
     model_free(&model->model);
     backend_close(model->backend);
     json_decref(model->fold_index);
@@ -94,7 +96,7 @@ pith_model_info pith_model_describe(const pith_model *model) {
         .grid_columns = model_grid_columns(own),
         .nodes = own->wiring.graph.nodes,
         .core = own->wiring.graph.core,
-        .connection_ratio = model->network.mask.connection_ratio,
+        .connection_ratio = model->connection_ratio,
         .speedup = folding_speedup(own),
         .parameters = weights_total(&own->weights),
         .precision = precision_of(model->backend, own),

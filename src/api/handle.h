@@ -1,9 +1,10 @@
-/* What a pith_model is. */
+/* What a pith_model is. Once it is open nothing in it changes but its seats, so threads share it.
+ */
 #ifndef PITH_API_HANDLE_H
 #define PITH_API_HANDLE_H
 
+#include "api/seats.h"
 #include "io/json.h"
-#include "model/network.h"
 #include "pith/model.h"
 
 struct pith_model {
@@ -13,19 +14,15 @@ struct pith_model {
     pith_model_options source; /* to open its folds alike; without `from` */
     Backend *backend;
     Model model; /* its matrices may be in Weights.store */
-    NetworkOptions options;
-    Network network;
-    Buffer pixels; /* of `batch` images */
-    int batch;
+    Seats *seats;
+    int batch; /* of a seat */
+    double connection_ratio;
+    int64_t multiply_adds; /* of one image */
     Arena arena;
 };
 
-/* Readies the model for a job on the calling thread. The backward pass that explaining needs is
- * built on first use, since it doubles the packed weights. */
+/* Readies the calling thread for a job, and fails early if the model cannot do it. */
 pith_status handle_prepare(pith_model *model, bool explains);
-
-/* After a change to the model, so that handle_prepare builds its network anew. */
-void handle_forget_network(pith_model *model);
 
 /* An error unless the model has a head. */
 pith_status handle_require_head(const pith_model *model);

@@ -79,18 +79,28 @@ static void append_logits(void *user, const pith_answer *answer) {
     rows->next += rows->classes;
 }
 
-static pith_status run_model_itself(pith_model *model, Samples samples, Predictions out) {
-    const LoadOptions plain = {model->model.fit, .augment = PITH_AUGMENT_NONE};
-    TRY(handle_prepare(model, false));
+static pith_status run_in_seat(Seat *seat, const pith_monitor *monitor, Samples samples,
+                               Predictions out) {
+    const Model *model = seat->network.model;
+    const LoadOptions plain = {model->fit, .augment = PITH_AUGMENT_NONE};
     for (int done = 0, count; done < samples.count; done += count) {
-        count = MIN(model->batch, samples.count - done);
-        TRY(monitor_progress(&model->runtime.monitor, (pith_progress){"predicting", "images", done,
-                                                                      .total = samples.count}));
-        TRY(load_samples(&plain, samples.items + done, NULL, count, model->pixels.memory));
-        TRY(network_predict(&model->network, model->pixels.memory, count,
-                            predictions_from(&model->model, out, (size_t)done)));
+        count = MIN(seat->batch, samples.count - done);
+        TRY(monitor_progress(
+            monitor, (pith_progress){"predicting", "images", done, .total = samples.count}));
+        TRY(load_samples(&plain, samples.items + done, NULL, count, seat->pixels.memory));
+        TRY(network_predict(&seat->network, seat->pixels.memory, count,
+                            predictions_from(model, out, (size_t)done)));
     }
     return PITH_OK;
+}
+
+static pith_status run_model_itself(pith_model *model, Samples samples, Predictions out) {
+    Seat *seat;
+    TRY(handle_prepare(model, false));
+    TRY(seat_take(model->seats, &model->model, false, &seat));
+    const pith_status status = run_in_seat(seat, &model->runtime.monitor, samples, out);
+    seat_return(model->seats, seat);
+    return status;
 }
 
 /* Each fold has features of its own kind, which could not be compared with another's. */

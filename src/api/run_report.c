@@ -152,7 +152,7 @@ pith_status run_report_write(const Run *run, const Dataset *dataset, const Findi
         .model = &model->model,
         .result = result,
         .parameters = weights_total(&model->model.weights),
-        .multiply_adds = program_multiply_adds(&model->network.predict.program),
+        .multiply_adds = model->multiply_adds,
         .train_images = dataset->parts[PART_TRAIN].count,
         .data = options->data,
         .out = options->out,

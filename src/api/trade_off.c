@@ -7,23 +7,29 @@ static const double timed_seconds = 1;
 
 /* Its cross-validated models are opened from `source`, and so follow. */
 static pith_status refold(pith_model *model, double speedup) {
-    handle_forget_network(model);
     model->source.wiring.speedup = speedup;
     model->source.wiring.schedule = NULL;
     return wiring_apply(&model->model, &(pith_wiring_options){.speedup = speedup}, 0, NULL);
 }
 
-/* On whatever pixels the model holds: no image takes longer than another. */
-static pith_status time_network(Arena *arena, pith_model *model, double *images_per_s) {
+/* On whatever pixels the seat holds: no image takes longer than another. */
+static pith_status time_seat(Arena *arena, Seat *seat, double *images_per_s) {
     Predictions out = {0};
-    TRY(handle_prepare(model, false));
-    TRY_NEW(arena, out.logits, (size_t)model->batch * (size_t)model->model.classes);
-    TRY(network_predict(&model->network, model->pixels.memory, model->batch, out));
+    TRY_NEW(arena, out.logits, (size_t)seat->batch * (size_t)seat->network.model->classes);
+    TRY(network_predict(&seat->network, seat->pixels.memory, seat->batch, out));
     double start = seconds_now(), images = 0;
-    for (; seconds_now() - start < timed_seconds; images += model->batch)
-        TRY(network_predict(&model->network, model->pixels.memory, model->batch, out));
+    for (; seconds_now() - start < timed_seconds; images += seat->batch)
+        TRY(network_predict(&seat->network, seat->pixels.memory, seat->batch, out));
     *images_per_s = images / (seconds_now() - start);
     return PITH_OK;
+}
+
+static pith_status time_network(Arena *arena, pith_model *model, double *images_per_s) {
+    Seat *seat;
+    TRY(seat_take(model->seats, &model->model, false, &seat));
+    const pith_status status = time_seat(arena, seat, images_per_s);
+    seat_return(model->seats, seat);
+    return status;
 }
 
 static pith_status draw(Arena *arena, const pith_trade_off *points, size_t count,
@@ -67,17 +73,13 @@ pith_status pith_evaluate_speedups(pith_model *model, const pith_eval_options *o
     if (options->predictions)
         return FAIL(PITH_BAD_OPTION,
                     "--predictions is for one model; give --speedup, not --speedups");
-    const Folding folding = model->model.folding;
-    const pith_model_options source = model->source;
+    pith_model copy = *model; /* to refold, while other threads use the model itself */
+    copy.model.arena = (Arena){0};
     Evaluation evaluation;
-    pith_status status = evaluation_open(model, options, &evaluation);
+    pith_status status = evaluation_open(&copy, options, &evaluation);
     if (status == PITH_OK)
         status = measure(&evaluation, points, count, plot);
     evaluation_close(&evaluation);
-
-    handle_forget_network(model);
-    model->model.folding = folding;
-    model->source = source;
-    const pith_status restored = handle_prepare(model, false);
-    return status == PITH_OK ? restored : status;
+    arena_free(&copy.model.arena);
+    return status;
 }

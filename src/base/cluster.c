@@ -1,7 +1,6 @@
 #include "base/cluster.h"
 
 #include <dlfcn.h>
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,7 +59,7 @@ pith_status pith_cluster_join(pith_runtime *runtime) {
     }
     runtime->cluster = &joined;
     if (runtime->threads == 0)
-        runtime->threads = MAX(omp_get_max_threads() / joined.place.sharers, 1);
+        runtime->threads = MAX(threads_count() / joined.place.sharers, 1);
     return PITH_OK;
 }
 

@@ -3,11 +3,11 @@
 #include <limits.h>
 #include <math.h>
 #include <omp.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/crew.h"
 #include "base/numbers.h"
 
 /* The `index`th number on a file's first line; 0 if the file is missing or says "max". */
@@ -69,44 +69,50 @@ static int process_quota(void) {
     return quota;
 }
 
+static _Thread_local int team_size;
+
 pith_status threads_use(int threads) {
     if (threads < 0 || threads > MAX_THREADS)
         return FAIL(PITH_BAD_OPTION, "--threads %d: give 1 to %d", threads, MAX_THREADS);
-    omp_set_num_threads(threads ? threads : tighter(omp_get_num_procs(), process_quota()));
+    team_size = threads ? threads : MIN(tighter(omp_get_num_procs(), process_quota()), MAX_THREADS);
     return PITH_OK;
 }
 
 int threads_count(void) {
-    return MIN(omp_get_max_threads(), MAX_THREADS);
+    if (team_size == 0)
+        threads_use(0);
+    return team_size;
 }
-
-typedef struct {
-    pith_status status;
-    int index;
-    char message[ERROR_BYTES];
-} Failure;
 
 typedef struct {
     pith_status (*task)(void *context, int index);
     void *context;
-    Failure *first;
+    struct {
+        pthread_mutex_t lock;
+        int index;
+        pith_status status;
+        char message[ERROR_BYTES];
+    } first; /* failure */
 } Tries;
 
 static void try_one(const void *context, int index, int thread) {
-    const Tries *tries = context;
+    Tries *tries = (Tries *)context;
     const pith_status status = tries->task(tries->context, index);
     if (status == PITH_OK)
         return;
-#pragma omp critical
-    if (index < tries->first->index) {
-        *tries->first = (Failure){status, .index = index};
-        snprintf(tries->first->message, ERROR_BYTES, "%s", pith_error_message());
+    pthread_mutex_lock(&tries->first.lock);
+    if (index < tries->first.index) {
+        tries->first.index = index;
+        tries->first.status = status;
+        snprintf(tries->first.message, ERROR_BYTES, "%s", pith_error_message());
     }
+    pthread_mutex_unlock(&tries->first.lock);
 }
 
 pith_status threads_try_each(int count, pith_status (*task)(void *context, int index),
                              void *context) {
-    Failure first = {PITH_OK, .index = count};
-    crew_for(threads_count(), count, try_one, &(Tries){task, context, &first});
-    return first.status == PITH_OK ? PITH_OK : FAIL(first.status, "%s", first.message);
+    Tries tries = {task, context, {PTHREAD_MUTEX_INITIALIZER, .index = count}};
+    threads_for(count, try_one, &tries);
+    return tries.first.status == PITH_OK ? PITH_OK
+                                         : FAIL(tries.first.status, "%s", tries.first.message);
 }

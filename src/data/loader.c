@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/crew.h"
 #include "base/threads.h"
 #include "data/augment.h"
 #include "data/working_copy.h"
@@ -98,16 +97,16 @@ static void load_or_blank(const void *context, int index, int thread) {
     const size_t bytes = image_bytes(files->fit->height, files->fit->width);
     uint8_t *pixels = files->pixels + index * bytes;
     LoadError *error = &files->errors[index];
-    error->text[0] = '\0';
-    if (load_whole(files->fit, &files->samples[index], pixels, &error->frame) != PITH_OK) {
+    if (!error->text[0] &&
+        load_whole(files->fit, &files->samples[index], pixels, &error->frame) != PITH_OK)
         snprintf(error->text, sizeof error->text, "%s", pith_error_message());
+    if (error->text[0])
         memset(pixels, 0, bytes);
-    }
 }
 
 void load_unchecked(const Fit *fit, const Sample *samples, int count, uint8_t *pixels,
                     LoadError *errors) {
-    crew_for(threads_count(), count, load_or_blank, &(Files){fit, samples, pixels, errors});
+    threads_for(count, load_or_blank, &(Files){fit, samples, pixels, errors});
 }
 
 void epoch_order(uint64_t seed, int epoch, int count, int *order) {

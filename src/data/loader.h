@@ -31,7 +31,7 @@ typedef struct {
 } LoadError;
 
 /* For samples that may be mere paths. A file that cannot be read gets its message in errors[i], and
- * black pixels. */
+ * black pixels. So does one that has a message already. */
 void load_unchecked(const Fit *fit, const Sample *samples, int count, uint8_t *pixels,
                     LoadError *errors);
 

@@ -16,6 +16,12 @@ static bool needs_probe(const Model *model, const NetworkOptions *options) {
            (options->explains && !has_evidence(model));
 }
 
+Gradients network_gradients(const Model *model, const NetworkOptions *options) {
+    if (options->trains)
+        return GRADIENTS_OF_WEIGHTS;
+    return needs_probe(model, options) ? GRADIENTS_OF_INPUTS : GRADIENTS_NONE;
+}
+
 static pith_status build(Network *network, RoutineOptions options, int batch, Routine *routine) {
     TRY(routine_build(network->model, &network->parameters, &options, routine));
     program_plan_for_batch(&routine->program, batch);
@@ -60,16 +66,17 @@ pith_status network_create(Backend *backend, Model *model, const NetworkOptions 
         return FAIL(PITH_BAD_OPTION, "--batch %d: give 1 to %d", options->batch, MAX_BATCH);
     if (options->explains && !has_patches(model))
         return FAIL(PITH_BAD_INPUT, "%s: it has no patches to rank; explain a ViT", model->origin);
-    Gradients gradients = options->trains               ? GRADIENTS_OF_WEIGHTS
-                          : needs_probe(model, options) ? GRADIENTS_OF_INPUTS
-                                                        : GRADIENTS_NONE;
+    const Gradients gradients = network_gradients(model, options);
     if (gradients != GRADIENTS_NONE && model->classes == 0)
         return FAIL(PITH_BAD_INPUT,
                     "%s: it has no head, so no class to rank patches for; "
                     "fine-tune it first",
                     model->origin);
     TRY(reducer_prepare(network->cluster, backend));
-    TRY(parameters_create(backend, &model->weights, gradients, &network->parameters));
+    if (options->shared) /* without its buffers, which are the owner's to free */
+        network->parameters = (Parameters){backend, &model->weights, .list = options->shared->list};
+    else
+        TRY(parameters_create(backend, &model->weights, gradients, &network->parameters));
     TRY(wiring_mask(&network->arena, model, &network->mask));
     if (network->mask.bits) {
         TRY(buffer_create(backend, MEMORY_DEVICE, network->mask.bytes, &network->mask_bits));

@@ -14,8 +14,9 @@ enum { MAX_BATCH = 65536 };
 typedef struct {
     int batch; /* the usual one, which the groups of images should cut evenly */
     bool trains, explains;
-    float smoothing;       /* of the labels, in training */
-    pith_cluster *cluster; /* whose ranks each take a portion of the images; may be NULL */
+    float smoothing;          /* of the labels, in training */
+    pith_cluster *cluster;    /* whose ranks each take a portion of the images; may be NULL */
+    const Parameters *shared; /* for network_gradients, to read in place of its own; may be NULL */
 } NetworkOptions;
 
 /* `Network network = {0};` is empty, and safe to free. It must not be moved. */
@@ -38,6 +39,8 @@ typedef struct {
     int pending_count;
     Arena arena;
 } Network;
+
+Gradients network_gradients(const Model *model, const NetworkOptions *options);
 
 /* The model and back end must outlive it. Free it after a failure too. */
 pith_status network_create(Backend *backend, Model *model, const NetworkOptions *options,

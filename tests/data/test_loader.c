@@ -1,8 +1,8 @@
 #include <math.h>
-#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/threads.h"
 #include "data/augment.h"
 #include "data/dataset.h"
 #include "data/loader.h"
@@ -43,9 +43,9 @@ static int close_datasets(void **state) {
 static void neither_cache_nor_threads_change_a_pixel(void **state) {
     for (pith_augment augment = PITH_AUGMENT_NONE; augment <= PITH_AUGMENT_GENTLE; augment++)
         for (int epoch = 0; epoch < 3; epoch++) {
-            omp_set_num_threads(1);
+            assert_ok(threads_use(1));
             load(&cached, augment, epoch, first);
-            omp_set_num_threads(3);
+            assert_ok(threads_use(3));
             load(&uncached, augment, epoch, second);
             assert_memory_equal(first, second, sizeof first);
         }
@@ -121,7 +121,7 @@ static void large_scans_are_decoded_once(void **state) {
     Dataset dataset;
     assert_ok(dataset_open(&options, &dataset));
     const Sample *samples = dataset.parts[PART_TRAIN].items;
-    LoadError error;
+    LoadError error = {0};
     load_unchecked(&fit, samples, 1, first[0], &error);
     bytes_save(samples[0].path, "", 0);
     bytes_save(samples[1].path, "", 0);
