@@ -23,6 +23,12 @@ foreach(name test_manual test_ranks)
   target_compile_definitions(${name} PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_LIST_DIR}")
 endforeach()
 
+# What the tests of one folder need besides.
+file(GLOB additions CONFIGURE_DEPENDS */build.cmake)
+foreach(addition ${additions})
+  include(${addition})
+endforeach()
+
 # The C halves of the comparison with PyTorch.
 foreach(name print_features take_steps)
   add_executable(${name} parity/${name}.c)
