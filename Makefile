@@ -5,6 +5,7 @@ PREFIX ?= /usr/local
 PYTHON := build/python/bin/python
 MAKEFLAGS += --no-print-directory
 
+.PHONY: python test-python wheel bench-python
 .PHONY: install uninstall deb test-debian
 .PHONY: all demo test test-arm sanitize fuzz lint parity bench bench-graphs bench-gpu clean
 
@@ -60,8 +61,24 @@ lint:
 	@scripts/install-python lint
 	@scripts/lint
 
+# The Python package of this build, in build/site.
+python: all
+	@scripts/install-python package
+	@scripts/stage-python
+
+test-python: python
+	@$(PYTHON) -m pytest -q tests/python
+
+bench-python: python
+	@PYTHONPATH=build/site $(PYTHON) bench/package.py $(BENCH_FLAGS)
+
+wheel:
+	@scripts/install-packages build
+	@scripts/install-python wheel
+	@scripts/wheel -C build-dir=build/wheel
+
 # These two compare Pith with PyTorch, which they install under build/.
-parity: test
+parity: test python
 	@scripts/install-python peers
 	@$(PYTHON) -m pytest -q -s tests/parity
 

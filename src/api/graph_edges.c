@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "api/graph_handle.h"
+#include "base/numbers.h"
 
 static pith_status name_nodes(const pith_edges *edges, EdgeList *list) {
     if (!edges->names)
@@ -20,6 +21,9 @@ static pith_status list_edges(const pith_edges *edges, EdgeList *list) {
     for (int64_t i = 0; i < edges->count; i++) {
         const Edge edge = {edges->ends[2 * i], edges->ends[2 * i + 1]};
         const double weight = edges->weights ? edges->weights[i] : 1;
+        if (MIN(edge.from, edge.to) < 0 || MAX(edge.from, edge.to) >= edges->nodes)
+            return FAIL(PITH_BAD_INPUT, "an edge goes from node %d to %d; the nodes are 0 to %d",
+                        edge.from, edge.to, edges->nodes - 1);
         if (!isfinite(weight) && edge.from != edge.to)
             return FAIL(PITH_BAD_INPUT,
                         "the edge from node %d to %d has the weight %g; give a finite one",

@@ -123,6 +123,16 @@ static pith_status read_tables(Arena *arena, const pith_correlate_options *optio
                          : PITH_OK;
 }
 
+static bool is_symmetric(const pith_series *series) {
+    const size_t side = (size_t)series->nodes;
+    bool symmetric = series->nodes == series->time_points;
+    for (size_t row = 0; symmetric && row < side; row++)
+        for (size_t column = 0; column < row; column++)
+            symmetric &= fabs(series->values[row * side + column] -
+                              series->values[column * side + row]) < 1e-5;
+    return symmetric;
+}
+
 static pith_status take_array(Arena *arena, const pith_series *given, Cohort *cohort) {
     if (given->nodes < 2 || given->nodes != cohort->names.count ||
         given->time_points < LEAST_TIME_POINTS)
@@ -130,6 +140,10 @@ static pith_status take_array(Arena *arena, const pith_series *given, Cohort *co
                     "subject %d has %d series of %d time points; give each the same nodes, at "
                     "least 2, and at least %d time points",
                     cohort->count, given->nodes, given->time_points, LEAST_TIME_POINTS);
+    if (is_symmetric(given))
+        return FAIL(PITH_BAD_INPUT,
+                    "subject %d is a correlation matrix, not time series; make a graph of it",
+                    cohort->count);
     const size_t nodes = (size_t)given->nodes, length = (size_t)given->time_points;
     Series *series = &cohort->subjects[cohort->count];
     series->length = given->time_points;

@@ -1,0 +1,4 @@
+# python/make_ffi.py writes this module from the C headers.
+from typing import Any
+
+ffi: Any
