@@ -13,7 +13,7 @@ static const char *plot;
 
 static const Option OPTIONS[] = {
     {"--all", NULL, read_flag, &eval.all,
-     "keep the images that the model was trained or chosen on"},
+     "keep the images and patients that the model was trained or chosen on"},
     {"--predictions", "FILE.csv", read_text, &eval.predictions,
      "write each image's answer and probabilities"},
     {"--speedups", "X,Y,...", read_numbers, &speedups,

@@ -166,9 +166,10 @@ pith_status split_file_read_used(const char *folder, bool with_own, json_t **use
                   : PITH_OK;
 }
 
-/* Only a notice, since two clinics may both number their patients from 1. */
-static pith_status report_known_groups(const char *folder, const json_t *fold_index,
-                                       const Dataset *dataset, const pith_monitor *monitor) {
+/* Two clinics may both number their patients from 1. But leaving out a stranger only widens an
+ * interval, whereas keeping a known patient flatters the score. */
+static pith_status leave_out_known_groups(const char *folder, const json_t *fold_index,
+                                          Samples *test, const pith_monitor *monitor) {
     Path path;
     json_t *record;
     TRY(record_path(folder, &path));
@@ -176,19 +177,28 @@ static pith_status report_known_groups(const char *folder, const json_t *fold_in
         return PITH_OK;
     TRY(read_record(path.text, &record));
     const json_t *groups = json_object_get(record, "groups");
-    const Samples *test = &dataset->parts[PART_TEST];
-    const Sample *first = NULL;
-    int count = 0;
-    for (int i = 0; i < test->count; i++)
-        if (test->items[i].group && !fold_of(fold_index, test->items[i].hash) &&
-            json_object_get(groups, group_text(&test->items[i]).text) && count++ == 0)
-            first = &test->items[i];
+    const char *known = NULL;
+    const int total = test->count;
+    test->count = 0;
+    for (int i = 0; i < total; i++) {
+        const Sample sample = test->items[i];
+        if (sample.group && !fold_of(fold_index, sample.hash) &&
+            json_object_get(groups, group_text(&sample).text))
+            known = known ? known : sample.group;
+        else
+            test->items[test->count++] = sample;
+    }
     json_decref(record);
-    if (first)
+    if (known && test->count == 0)
+        return FAIL(PITH_BAD_INPUT,
+                    "all %d of these images are of patients that the model was trained or chosen "
+                    "on, such as '%s'; if those are other people of the same names, give --all",
+                    total, known);
+    if (known)
         monitor_notice(monitor,
-                       "possible leak: %d images, such as %s, are of groups with names that the "
-                       "model was trained or chosen on, such as '%s'",
-                       count, first->path, first->group);
+                       "left out %d new images of patients that the model was trained or chosen "
+                       "on, such as '%s'; if those are other people of the same names, give --all",
+                       total - test->count, known);
     return PITH_OK;
 }
 
@@ -212,6 +222,5 @@ pith_status split_file_leave_out(const char *folder, const json_t *fold_index, D
                        "left out %d of %d images, which the model was trained or chosen on%s; "
                        "--all scores them too",
                        left_out, total, dataset->grouped_by ? ", or on others of their group" : "");
-    return dataset->grouped_by ? report_known_groups(folder, fold_index, dataset, monitor)
-                               : PITH_OK;
+    return leave_out_known_groups(folder, fold_index, &dataset->parts[PART_TEST], monitor);
 }

@@ -112,7 +112,7 @@ static void too_few_patients_for_the_folds_are_an_error(void **state) {
     assert_fails(dataset_fold(&dataset, 0, 2, 0, &view), PITH_BAD_INPUT, "class 'malignant'");
 }
 
-static void eval_leaves_out_known_patients_or_names_them(void **state) {
+static void eval_leaves_out_known_patients(void **state) {
     static NoticeLog notices;
     const char *run = scratch_path("run/");
     begin();
@@ -127,8 +127,15 @@ static void eval_leaves_out_known_patients_or_names_them(void **state) {
     dataset.parts[PART_TEST] = dataset.parts[PART_TRAIN];
     dataset.parts[PART_TRAIN].count = 0;
     assert_ok(split_file_leave_out(run, NULL, &dataset, notice_log_start(&notices)));
-    assert_int_equal(dataset.parts[PART_TEST].count, 2);
-    assert_non_null(strstr(notices.text, "possible leak: 1 "));
+    assert_int_equal(dataset.parts[PART_TEST].count, 1);
+    assert_int_equal(dataset.parts[PART_TEST].items[0].hash, 30);
+    assert_non_null(strstr(notices.text, "left out 1 new images of patients"));
+
+    begin();
+    add(2, 1, 21);
+    dataset.parts[PART_TEST] = dataset.parts[PART_TRAIN];
+    dataset.parts[PART_TRAIN].count = 0;
+    assert_fails(split_file_leave_out(run, NULL, &dataset, NULL), PITH_BAD_INPUT, "give --all");
 }
 
 static int close_dataset(void **state) {
@@ -142,7 +149,7 @@ int main(void) {
         cmocka_unit_test(a_few_large_patients_still_give_every_class),
         cmocka_unit_test(folds_test_each_image_once_and_evenly),
         cmocka_unit_test(too_few_patients_for_the_folds_are_an_error),
-        cmocka_unit_test(eval_leaves_out_known_patients_or_names_them),
+        cmocka_unit_test(eval_leaves_out_known_patients),
     };
     return cmocka_run_group_tests(tests, NULL, close_dataset);
 }
