@@ -9,14 +9,18 @@
 
 enum { MOST_IN_MATRIX = 12, MOST_LISTED = 30, WIDEST_NAME = 32 };
 
+void print_interval(pith_interval interval, bool percent) {
+    if (!isnan(interval.low))
+        printf(percent ? "  (%.1f to %.1f)" : "  (%.3f to %.3f)",
+               (percent ? 100 : 1) * interval.low, (percent ? 100 : 1) * interval.high);
+}
+
 void print_figure(const char *name, double value, pith_interval interval, bool percent) {
     if (isnan(value))
         return;
     printf("  %-18s ", name);
     printf(percent ? "%5.1f%%" : "%6.3f", percent ? 100 * value : value);
-    if (!isnan(interval.low))
-        printf(percent ? "  (%.1f to %.1f)" : "  (%.3f to %.3f)",
-               (percent ? 100 : 1) * interval.low, (percent ? 100 : 1) * interval.high);
+    print_interval(interval, percent);
     putchar('\n');
 }
 

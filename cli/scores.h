@@ -5,6 +5,9 @@
 #include "json.h"
 #include "pith/pith.h"
 
+/* In brackets, after two spaces; nothing if it is NaN. */
+void print_interval(pith_interval interval, bool percent);
+
 /* An indented row: a fraction, as per cent or as it is, and its interval. NaN is left out. */
 void print_figure(const char *name, double value, pith_interval interval, bool percent);
 

@@ -36,8 +36,10 @@ static void print_localisation(const pith_explanation_scores *scores) {
            scores->images_with_truth == 1 ? "" : "s");
     print_figure("at the middle", scores->middle.pointing, PITH_NO_INTERVAL, true);
     print_figure("by chance", scores->chance.pointing, PITH_NO_INTERVAL, true);
-    printf("%sOverlap (IoU)        %6.3f%s  (%.3f to %.3f)\n", style(stdout, BOLD),
-           scores->model.iou, style(stdout, PLAIN), scores->iou_ci.low, scores->iou_ci.high);
+    printf("%sOverlap (IoU)        %6.3f%s", style(stdout, BOLD), scores->model.iou,
+           style(stdout, PLAIN));
+    print_interval(scores->iou_ci, false);
+    putchar('\n');
     print_figure("at the middle", scores->middle.iou, PITH_NO_INTERVAL, false);
     print_figure("by chance", scores->chance.iou, PITH_NO_INTERVAL, false);
 }
@@ -54,10 +56,10 @@ void print_explanation_scores(const pith_explanation_scores *scores) {
         print_localisation(scores);
     if (scores->images == 0 || isnan(scores->faithfulness))
         return;
-    printf("\n%sFaithfulness         %5.1f%s   (%.1f to %.1f): the mean gap between the answer's "
-           "probabilities\n",
-           style(stdout, BOLD), 100 * scores->faithfulness, style(stdout, PLAIN),
-           100 * scores->faithfulness_ci.low, 100 * scores->faithfulness_ci.high);
+    printf("\n%sFaithfulness         %5.1f%s ", style(stdout, BOLD), 100 * scores->faithfulness,
+           style(stdout, PLAIN));
+    print_interval(scores->faithfulness_ci, true);
+    puts("  the mean gap between the answer's probabilities");
     print_shares("patches removed", scores->removed_share);
     print_shares("the most important", scores->without_core);
     print_shares("random ones", scores->without_random);

@@ -129,6 +129,11 @@ static void measure(const void *verdicts, const int *weights, void *scratch, dou
     figures[FAITHFULNESS] = scores.faithfulness;
 }
 
+/* Resamples that all agree, as those of one image or one patient do, say nothing of the spread. */
+static pith_interval if_spread(pith_interval resampled) {
+    return resampled.high - resampled.low > 1e-12 ? resampled : PITH_NO_INTERVAL;
+}
+
 pith_status explanation_scores(const Verdict *verdicts, int64_t count, Patients patients,
                                pith_explanation_scores *scores) {
     const Verdicts all = {verdicts, count};
@@ -141,7 +146,7 @@ pith_status explanation_scores(const Verdict *verdicts, int64_t count, Patients 
     scores->pointing_ci =
         interval_hull(wilson_interval(scores->model.pointing, (double)scores->images_with_truth),
                       patients.count ? resampled[POINTING] : PITH_NO_INTERVAL);
-    scores->iou_ci = resampled[IOU];
-    scores->faithfulness_ci = resampled[FAITHFULNESS];
+    scores->iou_ci = if_spread(resampled[IOU]);
+    scores->faithfulness_ci = if_spread(resampled[FAITHFULNESS]);
     return PITH_OK;
 }

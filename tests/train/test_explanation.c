@@ -50,10 +50,21 @@ static void random_rankings_score_as_chance_says(void **state) {
     assert_true(isnan(scores.faithfulness) && isnan(scores.faithfulness_ci.low));
 }
 
+static void one_image_has_no_interval_of_overlap(void **state) {
+    const Verdict verdicts[3] = {{.has_truth = true, .model = {1, 0.3}}};
+    for (int count = 1; count <= 3; count += 2) {
+        pith_explanation_scores scores;
+        assert_ok(explanation_scores(verdicts, count, (Patients){0}, &scores));
+        assert_near(scores.model.iou, 0.3, 0);
+        assert_true(isnan(scores.iou_ci.low) && scores.pointing_ci.low < 0.5);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(patches_are_placed_within_the_part_that_was_seen),
         cmocka_unit_test(random_rankings_score_as_chance_says),
+        cmocka_unit_test(one_image_has_no_interval_of_overlap),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
