@@ -39,7 +39,7 @@ int tokens_at(const Model *model, int block) {
     return tokens_in(&model->folding, model_patches(model), block);
 }
 
-static double multiply_adds(const Model *model, const Folding *folding) {
+double folding_multiply_adds(const Model *model, const Folding *folding) {
     const VitShape *shape = &model->shape;
     const int patches = model_patches(model);
     double per_feature = 3.0 * patches * shape->patch * shape->patch;
@@ -54,7 +54,8 @@ static double multiply_adds(const Model *model, const Folding *folding) {
 }
 
 static double speedup_of(const Model *model, const Folding *folding) {
-    const double share = multiply_adds(model, folding) / multiply_adds(model, &(Folding){0});
+    const double share =
+        folding_multiply_adds(model, folding) / folding_multiply_adds(model, &(Folding){0});
     return (1 + fixed_cost) / (share + fixed_cost);
 }
 

@@ -26,6 +26,10 @@ void folding_resize(Model *model, int patches);
 /* What PITH_USUAL_SPEEDUP stands for. */
 double folding_usual_speedup(const Model *model);
 
+/* Of the blocks' products and the patches', for one image. A schedule is searched for before any
+ * program exists, so this is a formula; a test holds it to the program's own count. */
+double folding_multiply_adds(const Model *model, const Folding *folding);
+
 /* About how many times as fast as the unfolded model it runs; 1 without folds. */
 double folding_speedup(const Model *model);
 

@@ -38,6 +38,24 @@ static void any_model_has_a_usual_speedup(void **state) {
         }
 }
 
+static void the_formula_counts_what_the_program_does(void **state) {
+    static const char *const schedules[] = {NULL, "0:10+30,1:4+12", "2:0+1"};
+    for (size_t i = 0; i < 2 * COUNT_OF(schedules); i++) {
+        NetworkRig rig;
+        network_rig_open(&rig, false, (pith_wiring_options){.schedule = schedules[i / 2]},
+                         i % 2 ? POOLING_MEAN : POOLING_CLASS, 1);
+        const Routine *routine = &rig.network.predict;
+        int64_t count = program_multiply_adds(&routine->program);
+        for (const Op *op = routine->program.ops;
+             op < routine->program.ops + routine->program.op_count; op++)
+            if (op->kind == OP_CLASS_ATTENTION || op->kind == OP_DEAL ||
+                op->out[0] == routine->logits)
+                count -= op_multiply_adds(op);
+        assert_near(folding_multiply_adds(&rig.model, &rig.model.folding), (double)count, 0);
+        network_rig_close(&rig);
+    }
+}
+
 static void naming_a_graph_turns_folding_off(void **state) {
     Model model = vit_s_at(224);
     assert_ok(wiring_apply(&model, &(pith_wiring_options){.speedup = 2}, 1, NULL));
@@ -117,6 +135,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_schedule_is_as_fast_as_was_asked_and_little_faster),
         cmocka_unit_test(any_model_has_a_usual_speedup),
+        cmocka_unit_test(the_formula_counts_what_the_program_does),
         cmocka_unit_test(naming_a_graph_turns_folding_off),
         cmocka_unit_test(impossible_schedules_are_refused),
         cmocka_unit_test(the_schedule_is_saved_and_follows_the_size),
