@@ -1,7 +1,6 @@
 /* What Hcore-Init found: each redrawn layer's core numbers. */
-#include <stdlib.h>
-
 #include "base/numbers.h"
+#include "base/rank.h"
 #include "io/json.h"
 #include "report/plot.h"
 #include "report/sections.h"
@@ -10,14 +9,9 @@
 enum { MOST_PLOTS = 6, MOST_POINTS = 200 };
 
 typedef struct {
-    double *values; /* in descending order */
+    double *values; /* in ascending order */
     int count;
 } Cores;
-
-static int larger_first(const void *left, const void *right) {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a < b) - (a > b);
-}
 
 static pith_status read_cores(Page *page, const json_t *layer, int negative, Cores *cores) {
     const json_t *list = json_object_get(layer, negative ? "negative" : "positive");
@@ -27,7 +21,7 @@ static pith_status read_cores(Page *page, const json_t *layer, int negative, Cor
     TRY_NEW(&page->arena, cores->values, cores->count);
     for (int i = 0; i < cores->count; i++)
         cores->values[i] = json_number_value(json_array_get(list, (size_t)i));
-    qsort(cores->values, (size_t)cores->count, sizeof *cores->values, larger_first);
+    sort_ascending(cores->values, (size_t)cores->count);
     return PITH_OK;
 }
 
@@ -45,7 +39,8 @@ static pith_status write_row(Page *page, const json_t *layer) {
             page_print(page, "</td><td class='number'>%d %s", cores.count,
                        is_convolution(layer) ? "filters" : "outputs");
         page_print(page, "</td><td class='number'>%.3g (%.3g to %.3g)",
-                   cores.values[cores.count / 2], cores.values[cores.count - 1], cores.values[0]);
+                   cores.values[(cores.count - 1) / 2], cores.values[0],
+                   cores.values[cores.count - 1]);
     }
     page_print(page, "</td><td class='number'>%.3g</td></tr>\n",
                json_number_value(json_object_get(layer, "deviation")));
@@ -61,7 +56,8 @@ static pith_status draw_layer(Page *page, const json_t *layer, size_t index) {
         const int shown = MIN(cores.count, MOST_POINTS);
         for (int i = 0; i < shown; i++) {
             const int64_t rank = (int64_t)i * (cores.count - 1) / MAX(shown - 1, 1);
-            points[negative][i] = (PlotPoint){(double)rank + 1, .y = cores.values[rank]};
+            points[negative][i] =
+                (PlotPoint){(double)rank + 1, .y = cores.values[cores.count - 1 - rank]};
         }
         series[negative] = (PlotSeries){negative ? "negative weights" : "positive weights",
                                         points[negative], shown, PLOT_CURVE};

@@ -3,15 +3,15 @@
 
 #include <math.h>
 
-#include "model/folding.h"
+#include "model/wiring.h"
 #include "report/sections.h"
 
 static const char *kind_of(const Model *model) {
     if (model->kind == MODEL_CONVNET)
         return model->convnet.convolutions ? "convolutional network" : "multilayer perceptron";
-    return is_folded(model)                ? "folded core-periphery ViT"
-           : model->wiring.graph.nodes > 0 ? "core-periphery ViT"
-                                           : "dense ViT";
+    if (is_folded(model))
+        return "folded core-periphery ViT";
+    return is_wired(model) ? "core-periphery ViT" : "dense ViT";
 }
 
 static void write_head(Page *page, const Report *report) {
@@ -102,7 +102,7 @@ pith_status report_write(const Report *report, const char *path, const char *fig
     page_note(&page, section_examples(&page, report));
     if (is_folded(report->model))
         page_note(&page, section_folds(&page, report));
-    if (!is_folded(report->model) || report->model->wiring.graph.nodes > 0)
+    if (is_wired(report->model) || (has_patches(report->model) && !is_folded(report->model)))
         page_note(&page, section_graph(&page, report));
     write_run(&page, report);
     return page_finish_html(&page);

@@ -142,6 +142,18 @@ static void a_dense_run_without_held_out_images_claims_no_accuracy(void **state)
     free_run(&run);
 }
 
+static void a_network_without_attention_is_not_said_to_attend(void **state) {
+    Run run;
+    make_run((Shape){2, 0, 1, 0, 10}, &run);
+    run.model.kind = MODEL_CONVNET;
+    run.model.shape = (VitShape){0};
+    assert_ok(report_write(&run.report, scratch_path("mlp.html"), scratch_path("figures")));
+    const char *page = read_text(&run.model.arena, scratch_path("mlp.html"));
+    assert_has(page, "multilayer perceptron");
+    assert_lacks(page, "attends");
+    free_run(&run);
+}
+
 static void a_study_shows_its_folds_and_how_its_explanations_scored(void **state) {
     Run run;
     make_run((Shape){3, 0, 2, 0, 60}, &run);
@@ -207,6 +219,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_full_run_shows_its_figures),
         cmocka_unit_test(a_dense_run_without_held_out_images_claims_no_accuracy),
+        cmocka_unit_test(a_network_without_attention_is_not_said_to_attend),
         cmocka_unit_test(a_study_shows_its_folds_and_how_its_explanations_scored),
         cmocka_unit_test(every_shape_of_run_gives_a_sound_and_small_page),
         cmocka_unit_test(metrics_leave_missing_figures_empty),
