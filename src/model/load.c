@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/rank.h"
+#include "io/centre_crop.h"
 #include "model/architecture.h"
 #include "model/checkpoint.h"
 #include "model/config.h"
@@ -104,12 +105,8 @@ static pith_status check_description(const Loader *loader, const Model *model) {
     TRY(architecture_of(model)->check_shape(model, name));
     if (loader->layout.height < model->shape.patch || loader->layout.width < model->shape.patch)
         return FAIL(PITH_BAD_INPUT, "%s: its image size is less than a patch; correct it", name);
-    const Fit *fit = &model->fit;
-    if (fit->mode != FIT_SQUASH && !(fit->crop_share >= 0.01 && fit->crop_share <= 1))
-        return FAIL(PITH_UNSUPPORTED,
-                    "%s: its crop keeps %g of the image, and Pith takes 0.01 to "
-                    "1; correct its configuration",
-                    name, fit->crop_share);
+    if (centre_crop_check(&model->fit) != PITH_OK)
+        return FAIL(PITH_UNSUPPORTED, "%s: %s", name, pith_error_message());
     for (int channel = 0; channel < 3; channel++)
         if (!isfinite(model->mean[channel]) || !isnormal(model->deviation[channel]))
             return FAIL(PITH_BAD_INPUT,

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "io/centre_crop.h"
 #include "model/source.h"
 
 enum { IMAGENET_CLASSES = 1000 };
@@ -182,7 +183,7 @@ static json_t *arguments_of(const Model *model) {
 static json_t *pretrained_of(const Model *model) {
     const Fit *fit = &model->fit;
     const float *mean = model->mean, *deviation = model->deviation;
-    const bool squash = fit->mode == FIT_SQUASH;
+    const bool squash = !crops_centre(fit);
     return json_pack("{s:[iii], s:b, s:s, s:f, s:s, s:[fff], s:[fff], s:s, s:s}", "input_size", 3,
                      fit->height, fit->width, "fixed_input_size", true, "interpolation",
                      fit->filter == FILTER_BILINEAR ? "bilinear" : "bicubic", "crop_pct",
