@@ -49,7 +49,7 @@ pith_status pith_export(const pith_export_options *options, const pith_runtime *
     TRY(threads_use(runtime->threads));
     Model model = {0};
     pith_export_result unwanted;
-    pith_status status = open_model(source, runtime, &model);
+    pith_status status = open_model_to_run(source, runtime, &model);
     if (status == PITH_OK)
         status = onnx_export(&model, source->from ? source->from : source->arch, options,
                              result ? result : &unwanted);

@@ -1,8 +1,5 @@
 #include "report/onnx/export.h"
 
-#include <math.h>
-
-#include "io/centre_crop.h"
 #include "model/config.h"
 #include "model/mask.h"
 #include "model/wiring.h"
@@ -32,10 +29,7 @@ static pith_status check_reproducible(const Model *model, const char *name, bool
                     "%s: it crops each image to its foreground, which the graph cannot find; "
                     "export it without --preprocess, and crop the images first",
                     name);
-    for (size_t i = 0; i < model->weights.floats; i++)
-        if (!isfinite(model->weights.values[i]))
-            return FAIL(PITH_BAD_INPUT, "%s: a weight is not a number; restore the model", name);
-    return centre_crop_check(&model->fit);
+    return PITH_OK;
 }
 
 static pith_status build_program(Export *export) {

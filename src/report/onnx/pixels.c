@@ -18,10 +18,6 @@ Value translate_patches(Translation *t, const Op *op) {
     Onnx *onnx = t->onnx;
     const int side = op->patch, height = op->in[0]->tokens, width = op->in[0]->width / 3;
     Value pixels = value_of(t, op->in[0]);
-    if (height % side)
-        pixels = slice(onnx, pixels, 2, 0, height - height % side);
-    if (width % side)
-        pixels = slice(onnx, pixels, 3, 0, width - width % side);
     Value grid = reshape(onnx, pixels, INTS(0, 3, height / side, side, width / side, side));
     return reshape(onnx, transpose(onnx, grid, INTS(0, 2, 4, 1, 3, 5)),
                    INTS(0, op->out[0]->tokens, op->out[0]->width));
