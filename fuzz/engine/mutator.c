@@ -1,6 +1,7 @@
 /* Most changed bytes only break a text's syntax, which libraries check. So half of the changes put
  * another value in the place of a whole one, and reach the code that judges values. */
 #include <ctype.h>
+#include <stdbool.h>
 #include <string.h>
 
 #include "base/numbers.h"
