@@ -65,30 +65,11 @@ static int compare_spellings(const void *left, const void *right) {
     return order ? order : a->size != b->size ? b->size - a->size : strcmp(b->name, a->name);
 }
 
-static bool is_one_character(const char *text) {
-    int characters = 0;
-    for (; *text; text++)
-        characters += (*text & 0xC0) != 0x80;
-    return characters == 1;
-}
-
-/* A letter keeps its case, since A and a are classes of handwriting. */
-static pith_status set_key(Arena *arena, Class *entry) {
-    entry->key = entry->name;
-    if (is_one_character(entry->name))
-        return PITH_OK;
-    TRY_SET(entry->key, unicode_folded(arena, entry->name));
-    const size_t length = strlen(entry->key);
-    if (length > 1 && entry->key[length - 1] == '.')
-        TRY_SET(entry->key, arena_format(arena, "%.*s", (int)length - 1, entry->key));
-    return PITH_OK;
-}
-
 pith_status labels_merge_spellings(Arena *arena, const pith_monitor *monitor, Listing *listing) {
     Classes old;
     TRY(list_classes(arena, listing, &old));
     for (int i = 0; i < old.count; i++)
-        TRY(set_key(arena, &old.items[i]));
+        TRY_SET(old.items[i].key, unicode_word(arena, old.items[i].name));
     qsort(old.items, (size_t)old.count, sizeof(Class), compare_spellings);
     for (int i = 1, usual = 0; i < old.count; i++) {
         const Class *other = &old.items[i];

@@ -10,6 +10,9 @@
 #include "graph/cut.h"
 #include "graph/detect.h"
 #include "io/node_list.h"
+#include "io/unicode.h"
+
+enum { MOST_TYPED_NODES = 10000 }; /* a larger graph was written by a program */
 
 typedef struct {
     const char *at, *end;
@@ -152,12 +155,34 @@ pith_status named_graph_from_list(const EdgeList *list, NamedGraph *graph) {
     return PITH_OK;
 }
 
+/* Names are taken as they are written, but someone may have typed one node in two ways. */
+static pith_status tell_of_spellings(const EdgeList *list) {
+    const Names *nodes = &list->nodes;
+    if (nodes->count > MOST_TYPED_NODES)
+        return PITH_OK;
+    Names words = {0};
+    for (int node = 0, earlier; node < nodes->count; node++) {
+        const char *word = nodes->items[node];
+        if (!is_whole_number(word))
+            TRY_SET(word, unicode_word(list->scratch, word));
+        TRY(names_add(list->scratch, &words, word, &earlier));
+        if (earlier == node)
+            continue;
+        monitor_notice(list->monitor,
+                       "%s: '%.60s' and '%.60s' are two nodes; write them alike if they are one",
+                       list->path, nodes->items[earlier], nodes->items[node]);
+        break;
+    }
+    return PITH_OK;
+}
+
 static pith_status read_whole(const pith_graph_file *file, EdgeList *list, NamedGraph *graph) {
     MappedFile mapped;
     TRY(file_map(file->path, &mapped));
     pith_status status = read_entries(mapped, file->format, list);
     file_unmap(&mapped);
     TRY(status);
+    TRY(tell_of_spellings(list));
     return named_graph_from_list(list, graph);
 }
 

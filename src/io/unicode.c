@@ -1,6 +1,8 @@
 #include "io/unicode.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <utf8proc.h>
 
 static const char *map_text(Arena *arena, const char *text, utf8proc_option_t more) {
@@ -22,4 +24,21 @@ const char *unicode_composed(Arena *arena, const char *text) {
 
 const char *unicode_folded(Arena *arena, const char *text) {
     return map_text(arena, text, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
+}
+
+static bool is_one_character(const char *text) {
+    int characters = 0;
+    for (; *text; text++)
+        characters += (*text & 0xC0) != 0x80;
+    return characters == 1;
+}
+
+const char *unicode_word(Arena *arena, const char *text) {
+    if (is_one_character(text))
+        return text;
+    const char *folded = unicode_folded(arena, text);
+    const size_t length = folded ? strlen(folded) : 0;
+    if (length > 1 && folded[length - 1] == '.')
+        return arena_format(arena, "%.*s", (int)length - 1, folded);
+    return folded;
 }

@@ -110,6 +110,13 @@ static void an_accent_is_the_same_however_it_is_encoded(void **state) {
     assert_int_equal(read_text("caf\u00E9 b\ncafe\u0301 c\nb c\n").graph.nodes, 3);
 }
 
+static void one_word_in_two_spellings_is_two_nodes_and_a_notice(void **state) {
+    assert_int_equal(read_text("from,to\nann,bob\nbob,Ann.\n").graph.nodes, 3);
+    assert_non_null(strstr(notices.text, "'ann' and 'Ann.' are two nodes"));
+    read_text("from,to\na,A\nA,1\n");
+    assert_int_equal(notices.count, 0);
+}
+
 static void direction_gets_a_notice(void **state) {
     read_text("0 1 0 0\n1 0 1 0\n0 1 0 0\n0 0 0 0\n");
     assert_int_equal(notices.count, 0);
@@ -218,6 +225,7 @@ int main(void) {
         cmocka_unit_test(every_form_reads_the_same),
         cmocka_unit_test(a_small_square_is_a_matrix_only_if_it_looks_like_one),
         cmocka_unit_test(an_accent_is_the_same_however_it_is_encoded),
+        cmocka_unit_test(one_word_in_two_spellings_is_two_nodes_and_a_notice),
         cmocka_unit_test(direction_gets_a_notice),
         cmocka_unit_test(a_bad_file_gives_its_line_and_the_cause),
         cmocka_unit_test(weights_become_edges_only_by_a_cut),
