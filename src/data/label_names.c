@@ -1,8 +1,8 @@
 /* The names of classes whose labels are bytes. */
 #include <string.h>
 
-#include "base/file.h"
 #include "data/source.h"
+#include "io/text.h"
 
 enum { MAX_CLASSES = 256 };
 
@@ -14,9 +14,6 @@ char *trim_blanks(char *text) {
 }
 
 static pith_status parse_names(const char *path, char *text, Listing *listing) {
-    static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
-    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        text += strlen(BYTE_ORDER_MARK);
     for (char *line; (line = strsep(&text, "\r\n"));) {
         const char *name = trim_blanks(line);
         if (!*name)
@@ -33,17 +30,14 @@ static pith_status parse_names(const char *path, char *text, Listing *listing) {
     return PITH_OK;
 }
 
-static pith_status read_names(Arena *arena, const char *path, Listing *listing) {
-    MappedFile file;
-    TRY(file_map(path, &file));
-    bool is_text = !file.size || !memchr(file.bytes, 0, file.size);
-    char *text = arena_allocate(arena, file.size + 1, 1);
-    if (text && file.size)
-        memcpy(text, file.bytes, file.size);
-    file_unmap(&file);
-    if (!is_text)
+static pith_status read_names(Arena *arena, const char *path, MappedFile file, Listing *listing) {
+    Text text;
+    char *copy;
+    TRY(text_of_file(path, file, &text));
+    if (memchr(text.begin, 0, text_size(text)))
         return FAIL(PITH_BAD_INPUT, "%s: not plain text; save it as UTF-8", path);
-    return text ? parse_names(path, text, listing) : PITH_NO_MEMORY;
+    TRY_SET(copy, arena_format(arena, "%.*s", (int)text_size(text), text.begin));
+    return parse_names(path, copy, listing);
 }
 
 pith_status listing_name_classes(Arena *arena, const char *folder, const char *file, int needed,
@@ -57,7 +51,11 @@ pith_status listing_name_classes(Arena *arena, const char *folder, const char *f
                     arena_format(arena, "%d", listing->classes));
         return PITH_OK;
     }
-    TRY(read_names(arena, path.text, listing));
+    MappedFile names;
+    TRY(file_map(path.text, &names));
+    const pith_status status = read_names(arena, path.text, names, listing);
+    file_unmap(&names);
+    TRY(status);
     if (listing->classes < needed)
         return FAIL(PITH_BAD_INPUT, "%s: no name for label %d; give one line for each, from 0",
                     path.text, listing->classes);

@@ -6,7 +6,7 @@
 #include "base/numbers.h"
 #include "io/edge_list.h"
 
-enum { MOST_TITLE_ROWS = 20, ROWS_AHEAD = 16 };
+enum { ROWS_AHEAD = 16 };
 
 #define SOURCES "source|from|src|source id|source node|from node|from id|from node id|vertex"
 #define TARGETS "target|to|dst|target id|target node|to node|to id|to node id|destination|hyperedge"
@@ -39,11 +39,6 @@ int edge_table_header(const Table *table) {
         if (columns_named_in(&table->rows[row]).named)
             return row;
     return -1;
-}
-
-static void drop_rows(Table *table, int count) {
-    table->rows += count;
-    table->count -= count;
 }
 
 static bool is_numeric(const Table *table, const TableRow *row, int column) {
@@ -101,7 +96,7 @@ static Columns take_header(const EdgeList *list, Table *table) {
     int header = edge_table_header(table);
     Columns columns = {0, 1, -1, false};
     if (header >= 0) {
-        drop_rows(table, header);
+        table_drop_rows(table, header);
         columns = columns_named_in(table->rows);
         table_take_header(table, SOURCES "|" DOUBTFUL_SOURCES);
         if (columns.weight < 0 && table->header.count == 3 && columns.from + columns.to == 1 &&
@@ -110,7 +105,7 @@ static Columns take_header(const EdgeList *list, Table *table) {
         return columns;
     }
     for (int row = 0; row < MOST_TITLE_ROWS && starts_with_words(list, table); row++)
-        drop_rows(table, 1);
+        table_drop_rows(table, 1);
     const TableRow *row = table->rows;
     while (row->count == 1 && row + 1 < table->rows + table->count)
         row++;

@@ -4,16 +4,12 @@
 #include <csv.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "base/numbers.h"
+#include "io/text.h"
 
 #define DELIMITERS "\t;,|"
 
 enum { SAMPLED_LINES = 100 }; /* that choose the delimiter */
-
-typedef struct {
-    const char *begin, *end;
-} Text;
 
 typedef struct {
     TableDialect dialect;
@@ -22,17 +18,12 @@ typedef struct {
     TableRow row;    /* being read; its line is 0 between rows */
 } Parse;
 
-static bool starts_with(Text text, const char *start) {
-    return (size_t)(text.end - text.begin) >= strlen(start) &&
-           memcmp(text.begin, start, strlen(start)) == 0;
-}
-
 /* The bytes of the blank that `text` starts with, or ends with. */
 static size_t blank_at(Text text, bool at_end) {
     static const char *const BLANKS[] = {" ", "\t", "\xC2\xA0", "\xEF\xBB\xBF"};
     for (size_t i = 0; i < COUNT_OF(BLANKS); i++) {
         const size_t length = strlen(BLANKS[i]);
-        if ((size_t)(text.end - text.begin) >= length &&
+        if (text_size(text) >= length &&
             memcmp(at_end ? text.end - length : text.begin, BLANKS[i], length) == 0)
             return length;
     }
@@ -60,7 +51,7 @@ static void on_cell(void *bytes, size_t size, void *user) {
     if (cell.begin == cell.end && parse->table->delimiter == ' ')
         return;
     parse->row.cells[parse->row.count++] = parse->next_byte;
-    parse->next_byte = mempcpy(parse->next_byte, cell.begin, (size_t)(cell.end - cell.begin));
+    parse->next_byte = mempcpy(parse->next_byte, cell.begin, text_size(cell));
     *parse->next_byte++ = '\0';
 }
 
@@ -75,21 +66,11 @@ static void on_row(int terminator, void *user) {
     *row = (TableRow){.cells = row->cells + row->count};
 }
 
-/* Takes a line off `rest`, and gives it without its ending. */
-static Text next_line(Text *rest) {
-    Text line = {rest->begin, rest->begin};
-    while (line.end < rest->end && *line.end != '\n' && *line.end != '\r')
-        line.end++;
-    rest->begin = line.end;
-    rest->begin += starts_with(*rest, "\r\n") ? 2 : line.end < rest->end;
-    return line;
-}
-
 /* It is a bad cell to be reported, though it begins as a comment does. */
 static bool is_spreadsheet_error(Text line) {
     static const char *const ERRORS[] = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"};
     for (size_t i = 0; i < COUNT_OF(ERRORS); i++)
-        if (starts_with(line, ERRORS[i]))
+        if (text_starts_with(line, ERRORS[i]))
             return true;
     return false;
 }
@@ -98,11 +79,11 @@ static bool is_spreadsheet_error(Text line) {
  * its header. */
 static bool is_markup(Text line) {
     if (*line.begin == '`')
-        return starts_with(line, "```");
+        return text_starts_with(line, "```");
     for (const char *at = line.begin; at < line.end; at++)
         if (*at != '|' && *at != '-' && *at != ':' && *at != ' ')
             return false;
-    return memchr(line.begin, '|', (size_t)(line.end - line.begin)) != NULL;
+    return memchr(line.begin, '|', text_size(line)) != NULL;
 }
 
 static bool is_passed_over(const Parse *parse, Text line) {
@@ -116,16 +97,16 @@ static bool is_passed_over(const Parse *parse, Text line) {
  * with one, or it would swallow the rows below. */
 static bool opens_quote(Text line, char delimiter) {
     const char opening[] = {delimiter, '"'};
-    return starts_with(trim(line), "\"") ||
-           memmem(line.begin, (size_t)(line.end - line.begin), opening, sizeof opening);
+    return text_starts_with(trim(line), "\"") ||
+           memmem(line.begin, text_size(line), opening, sizeof opening);
 }
 
 static pith_status parse_lines(struct csv_parser *parser, Parse *parse, Text text) {
     const Table *table = parse->table;
     bool well_formed = true;
     for (int number = 1; well_formed && text.begin < text.end; number++) {
-        const Text line = next_line(&text);
-        const size_t size = (size_t)(line.end - line.begin);
+        const Text line = text_next_line(&text);
+        const size_t size = text_size(line);
         if (!parse->row.line) {
             if (is_passed_over(parse, line))
                 continue;
@@ -181,7 +162,7 @@ static int rows_alike(const Table *table) {
  * before it. Gives that, or 0 for any other line. */
 static char before_dictionary(Text line) {
     line = trim(line);
-    const char *brace = memmem(line.begin, (size_t)(line.end - line.begin), "{'", 2);
+    const char *brace = memmem(line.begin, text_size(line), "{'", 2);
     if (!brace || brace - line.begin < 2 || line.end[-1] != '}')
         return 0;
     const char before = brace[brace[-1] == ' ' && strchr(DELIMITERS, brace[-2]) ? -2 : -1];
@@ -192,7 +173,7 @@ static char before_dictionary(Text line) {
 static char choose_delimiter(const char *path, Text text, TableDialect dialect) {
     Text rest = text;
     for (int lines = 0; lines < SAMPLED_LINES && rest.begin < rest.end;) {
-        const Text line = next_line(&rest);
+        const Text line = text_next_line(&rest);
         if (is_passed_over(&(Parse){.dialect = dialect}, line))
             continue;
         if (dialect.spaces && before_dictionary(line))
@@ -217,22 +198,12 @@ static char choose_delimiter(const char *path, Text text, TableDialect dialect) 
     return best;
 }
 
-pith_status table_check_size(const char *path, size_t bytes) {
-    if (bytes > MAX_TABLE_BYTES)
-        return FAIL(PITH_BAD_INPUT, "%s: larger than the limit of %d MB of text; split it", path,
-                    MAX_TABLE_BYTES / 1000000);
-    return PITH_OK;
-}
-
 static pith_status read_mapped(Arena *arena, MappedFile file, TableDialect dialect, Table *table) {
-    TRY(table_check_size(table->path, file.size));
-    const char *bytes = file.size ? (const char *)file.bytes : "";
-    if (memchr(bytes, 0, file.size))
+    Text text;
+    TRY(text_of_file(table->path, file, &text));
+    if (memchr(text.begin, 0, text_size(text)))
         return FAIL(PITH_BAD_INPUT, "%s: not a table of UTF-8 text; save it as \"CSV UTF-8\"",
                     table->path);
-    Text text = {bytes, bytes + file.size};
-    if (starts_with(text, "\xEF\xBB\xBF"))
-        text.begin += 3;
     table->delimiter = choose_delimiter(table->path, text, dialect);
     TRY(parse_text(arena, text, dialect, table));
     if (table->count == 0)

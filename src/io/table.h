@@ -7,7 +7,7 @@
 
 #include "base/arena.h"
 
-enum { MAX_TABLE_BYTES = 1000 * 1000 * 1000 };
+enum { MOST_TITLE_ROWS = 20 }; /* that are looked through for a header */
 
 typedef struct {
     const char **cells; /* trimmed, up to the last that is not empty */
@@ -35,12 +35,14 @@ typedef struct {
  * The table lives in `arena`, and `path` must outlive it. */
 pith_status table_read(Arena *arena, const char *path, TableDialect dialect, Table *table);
 
-/* Fails past MAX_TABLE_BYTES, which holds for the other text files of graphs too. */
-pith_status table_check_size(const char *path, size_t bytes);
-
 /* "" past the end of the row, and for a negative column. */
 static inline const char *table_cell(const TableRow *row, int column) {
     return column >= 0 && column < row->count ? row->cells[column] : "";
+}
+
+static inline void table_drop_rows(Table *table, int count) {
+    table->rows += count;
+    table->count -= count;
 }
 
 /* Drops the first rows while they hold a single cell, unless all do. */

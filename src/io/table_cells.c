@@ -10,7 +10,7 @@
 #include "base/numbers.h"
 #include "io/table.h"
 
-enum { MOST_TITLE_ROWS = 20, LONGEST_NUMBER = 400 };
+enum { LONGEST_NUMBER = 400 };
 
 static bool is_title(const TableRow *row) {
     for (int column = 0; column < row->count - 1; column++)
@@ -19,17 +19,12 @@ static bool is_title(const TableRow *row) {
     return true;
 }
 
-static void drop_rows(Table *table, int count) {
-    table->rows += count;
-    table->count -= count;
-}
-
 void table_drop_titles(Table *table) {
     int titles = 0;
     while (titles < table->count && is_title(&table->rows[titles]))
         titles++;
     if (titles < table->count)
-        drop_rows(table, titles);
+        table_drop_rows(table, titles);
 }
 
 /* `name` ends at a '|' too. */
@@ -70,7 +65,7 @@ void table_take_header(Table *table, const char *names) {
     table_drop_titles(table);
     for (int row = 0; row < MIN(table->count, MOST_TITLE_ROWS); row++)
         if (find_name(&table->rows[row], names, -1) >= 0) {
-            drop_rows(table, row);
+            table_drop_rows(table, row);
             break;
         }
     table->header = table->rows[0];
