@@ -4,6 +4,7 @@ JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
 PYTHON := build/python/bin/python
 MAKEFLAGS += --no-print-directory
+export CMAKE_GENERATOR ?= Ninja
 
 .PHONY: python test-python wheel bench-python
 .PHONY: install uninstall deb test-debian
@@ -30,6 +31,12 @@ deb:
 	@scripts/install-packages deb
 	@$(MAKE) all CMAKE_FLAGS="-DCMAKE_INSTALL_PREFIX=/usr $(CMAKE_FLAGS)"
 	@cd build && cpack
+
+# The package and the README's commands in a bare Debian. It needs root.
+test-debian: deb
+	@scripts/install-packages debian
+	@rm -rf build/debian
+	@scripts/test-debian build/debian bootstrap package source
 
 test:
 	@scripts/install-packages build test

@@ -12,6 +12,8 @@ set(amx_flags ${avx512_flags})
 set(emulated_flags -DFOR_TESTS -Wno-psabi)
 if(PITH_SANITIZE) # unrolled code is slow to instrument, and the other sets check the same source
   set(portable_flags -DFOR_TESTS)
+  # Watching the scope of a tile of sums keeps it out of the registers, which triples every test.
+  set(sanitizer_flags -O2 -fno-sanitize-address-use-after-scope)
   foreach(isa avxvnni avx512 amx)
     list(APPEND ${isa}_flags -fno-sanitize=all)
   endforeach()
@@ -23,7 +25,7 @@ foreach(isa ${instruction_sets})
   target_include_directories(kernels_${isa} PRIVATE include src)
   target_compile_definitions(kernels_${isa}
     PRIVATE ISA=${isa} ISA_HEADER="backend/cpu/vector/${isa}.h")
-  target_compile_options(kernels_${isa} PRIVATE ${${isa}_flags})
+  target_compile_options(kernels_${isa} PRIVATE ${${isa}_flags} ${sanitizer_flags})
   target_link_libraries(kernels_${isa} PRIVATE OpenMP::OpenMP_C)
   target_sources(pith_library PRIVATE $<TARGET_OBJECTS:kernels_${isa}>)
 endforeach()
