@@ -59,7 +59,7 @@ endif()
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC COMPONENT manual)
 install(DIRECTORY docs examples TYPE DOC COMPONENT manual)
 if(PROJECT_IS_TOP_LEVEL)
-  include(cmake/deb.cmake)
+  include(cmake/deb/build.cmake)
 endif()
 
 add_executable(time_cores EXCLUDE_FROM_ALL bench/time_cores.c)

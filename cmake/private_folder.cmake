@@ -14,8 +14,7 @@ set_property(SOURCE src/base/private_files.c PROPERTY COMPILE_DEFINITIONS
 
 function(add_private_file target component)
   set_target_properties(${target} PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY ${private_folder} RUNTIME_OUTPUT_DIRECTORY ${private_folder}
-    INSTALL_RPATH_USE_LINK_PATH ON) # CUDA's libraries are seldom where the loader looks
+    LIBRARY_OUTPUT_DIRECTORY ${private_folder} RUNTIME_OUTPUT_DIRECTORY ${private_folder})
   install(TARGETS ${target}
     DESTINATION ${CMAKE_INSTALL_LIBDIR}/${private_folder} COMPONENT ${component})
   if(NOT component STREQUAL cuda) # nvcc takes minutes, which no other target should wait for

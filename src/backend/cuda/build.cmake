@@ -27,7 +27,8 @@ set_source_files_properties(${hopper_sources} PROPERTIES
 
 add_library(pith-cuda MODULE ${cuda_sources} ${hopper_sources})
 set_target_properties(pith-cuda PROPERTIES
-  CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY Static CUDA_VISIBILITY_PRESET hidden)
+  CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY Static CUDA_VISIBILITY_PRESET hidden
+  INSTALL_RPATH_USE_LINK_PATH ON) # cuBLAS is seldom where the loader looks
 target_compile_options(pith-cuda PRIVATE
   -Xcompiler=-Wall $<$<BOOL:${PITH_WERROR}>:-Werror=all-warnings>)
 target_compile_definitions(pith-cuda PRIVATE PITH_VERSION="${PROJECT_VERSION}")
