@@ -3,7 +3,8 @@
 
     [taskset -c 0,1] bench/speed.py [TABLE...]
 
-`make bench` installs the peers and runs it. Run nothing else meanwhile.
+`make bench` installs the peers and runs it. Run nothing else meanwhile. Of hyperthreads that share
+a core, only one is used.
 """
 
 import argparse
@@ -28,6 +29,15 @@ HELD_TO_AVX2 = {
     "ONEDNN_MAX_CPU_ISA": "AVX2",
     "MKL_ENABLE_INSTRUCTIONS": "AVX2",
 }
+
+
+def keep_to_whole_cores() -> None:
+    """Siblings share their multipliers, and PyTorch by default takes one thread a core."""
+    cores: dict[str, int] = {}
+    for cpu in sorted(os.sched_getaffinity(0)):
+        siblings = Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list")
+        cores.setdefault(siblings.read_text() if siblings.exists() else str(cpu), cpu)
+    os.sched_setaffinity(0, cores.values())
 
 
 def print_table(name: str, args: argparse.Namespace) -> None:
@@ -60,6 +70,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     args = parse_arguments()
+    keep_to_whole_cores()
     os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(CACHE / "inductor"))
     os.environ |= HELD_TO_AVX2 if args.avx2 else {}
     for name in args.tables or TABLES:  # each starts without the memory and threads of the last
