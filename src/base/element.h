@@ -6,10 +6,10 @@
 #include <stdint.h>
 #include <string.h>
 
-typedef enum { TYPE_F32, TYPE_BF16, TYPE_I32, TYPE_U8 } ElementType;
+typedef enum { TYPE_F32, TYPE_BF16, TYPE_I32, TYPE_U8, TYPE_I16 } ElementType;
 
 static inline size_t element_bytes(ElementType type) {
-    return type == TYPE_U8 ? 1 : type == TYPE_BF16 ? 2 : 4;
+    return type == TYPE_U8 ? 1 : type == TYPE_BF16 || type == TYPE_I16 ? 2 : 4;
 }
 
 static inline float bf16_to_float(uint16_t half) {

@@ -37,7 +37,7 @@ static void run_layer(Backend *backend, Layer *layer) {
     rig_free(rig);
 }
 
-static void on_each_variant(Layer *layer, void (*check)(const Layer *)) {
+static void on_each_backend(void (*test)(Backend *, const void *), const void *context) {
     assert_ok(threads_use(1));
     int checked = 0;
     for (int variant = 0; variant < cpu_variant_count(); variant++) {
@@ -45,13 +45,27 @@ static void on_each_variant(Layer *layer, void (*check)(const Layer *)) {
         if (cpu_open_variant(variant, &backend) != PITH_OK)
             continue;
         if (backend->quantises) {
-            run_layer(backend, layer);
-            check(layer);
+            test(backend, context);
             checked++;
         }
         backend_close(backend);
     }
     assert_int_not_equal(checked, 0);
+}
+
+typedef struct {
+    Layer *layer;
+    void (*check)(const Layer *);
+} Trial;
+
+static void try_layer(Backend *backend, const void *context) {
+    const Trial *trial = context;
+    run_layer(backend, trial->layer);
+    trial->check(trial->layer);
+}
+
+static void on_each_variant(Layer *layer, void (*check)(const Layer *)) {
+    on_each_backend(try_layer, &(Trial){layer, check});
 }
 
 static void fill_normally(Layer *layer) {
@@ -120,11 +134,39 @@ static void zeros_stay_zero_and_what_is_not_finite_shows(void **state) {
     on_each_variant(&layer, check_odd_rows);
 }
 
+/* Every element is 3, but for `odd` in one key. Equal rows give the largest sums of shorts. */
+static void attend_evenly(Backend *backend, const void *odd) {
+    enum { TOKENS = 1025, HEAD = 160, QUERIES = 3 };
+    Rig *rig =
+        op_case_rig(&(OpCase){OP_ATTENTION, 1, TOKENS, HEAD, 1, FORWARD_ONLY, QUERIES}, backend);
+    const Op *op = &rig->ops[0];
+    const float key = *(const float *)odd;
+    void *qkv = rig_find(rig, op->in[0]->data)->start;
+    for (size_t i = 0; i < (size_t)TOKENS * 3 * HEAD; i++)
+        element_set(qkv, backend->activations, i, i == HEAD + 5 ? key : 3);
+    rig_reset(rig);
+    rig_run(rig);
+    for (size_t i = 0; i < (size_t)QUERIES * HEAD; i++) {
+        const float out = element_get(op->out[0]->data, backend->activations, i);
+        if (isnan(key))
+            assert_true(isnan(out));
+        else
+            assert_near(out, 3, 0.02);
+    }
+    rig_free(rig);
+}
+
+static void attention_does_not_overflow_on_long_rows_and_shows_nan(void **state) {
+    on_each_backend(attend_evenly, &(float){3});
+    on_each_backend(attend_evenly, &(float){NAN});
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(parallel_rows_neither_saturate_nor_wrap),
         cmocka_unit_test(an_outlier_channel_leaves_the_others_their_precision),
         cmocka_unit_test(zeros_stay_zero_and_what_is_not_finite_shows),
+        cmocka_unit_test(attention_does_not_overflow_on_long_rows_and_shows_nan),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

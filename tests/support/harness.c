@@ -9,7 +9,8 @@
 enum { MOST_CASES = 256 };
 
 /* Of the root mean square, relative to the reference's. */
-static const double F32_TOLERANCE = 2e-5, BF16_TOLERANCE = 1e-2, INT8_TOLERANCE = 2.5e-2;
+static const double F32_TOLERANCE = 2e-5, BF16_TOLERANCE = 1e-2, INT8_TOLERANCE = 2.5e-2,
+                    SHORTS_TOLERANCE = 1e-3;
 
 static double value_at(const RigBuffer *buffer, const void *contents, size_t i) {
     return buffer->type == TYPE_I32 ? (double)((const int32_t *)contents)[i]
@@ -65,6 +66,8 @@ static double tolerance_of(const OpCase *c, const Rig *rig) {
             return INT8_TOLERANCE * (c->kind == OP_NETWORK || c->flags & HUGE_VALUES ? 4 : 1);
     if (c->kind == OP_GATHER)
         return 0;
+    if (c->kind == OP_ATTENTION && rig->backend->quantises && !rounds)
+        return c->flags & HUGE_VALUES ? 3 * BF16_TOLERANCE : SHORTS_TOLERANCE;
     if (c->flags & HUGE_VALUES) /* a logit of 1,000 is itself only good to 1e-4 */
         return rounds ? 3 * BF16_TOLERANCE : 50 * F32_TOLERANCE;
     return (rounds ? BF16_TOLERANCE : F32_TOLERANCE) * (c->kind == OP_NETWORK ? 4 : 1);
@@ -189,10 +192,12 @@ static int check_optimisers(Backend *backend) {
     return count + check_steps(backend, &cases[0], false, 0, INFINITY);
 }
 
-/* int8 changes only the products with weights. */
+/* int8 changes only the products with weights and, beside fp32, attention. */
 static bool is_for(const Backend *backend, const OpCase *c) {
     if (c->flags & LARGE && backend->shares_host_memory)
         return false;
+    if (c->kind == OP_ATTENTION && backend->activations == TYPE_F32)
+        return true;
     return !backend->quantises || c->kind == OP_LINEAR || c->kind == OP_MLP ||
            c->kind == OP_NETWORK;
 }

@@ -12,36 +12,41 @@ typedef struct {
     const char *name;
     void (*install)(Backend *table);
     pith_precision precision;
-    ElementType activations;
+    ElementType activations, attends_in;
     unsigned needs;
-    bool for_tests; /* slow, but it lets any machine check the code that others run */
+    unsigned default_needs; /* besides, to be chosen when no precision is named */
+    bool for_tests;         /* slow, but it lets any machine check the code that others run */
 } Variant;
 
-#define FP32 PITH_PRECISION_FP32, TYPE_F32
-#define BF16 PITH_PRECISION_BF16, TYPE_BF16
-#define INT8_AND(activations) PITH_PRECISION_INT8, activations
+#define FP32 PITH_PRECISION_FP32, TYPE_F32, TYPE_F32
+#define BF16 PITH_PRECISION_BF16, TYPE_BF16, TYPE_BF16
+#define INT8_AND(activations) PITH_PRECISION_INT8, activations, activations
+#define INT8_AND_SHORTS PITH_PRECISION_INT8, TYPE_F32, TYPE_I16
 
 enum { WITH_BF16 = HAS_AVX512 | HAS_AVX512_BF16 };
 
 /* Best first. */
 static const Variant variants[] = {
 #if defined(__x86_64__)
+#ifndef WITHOUT_WIDE_KERNELS
     {"amx", amx_install, BF16, .needs = WITH_BF16 | HAS_AMX},
-    {"avx512", avx512_install, BF16, .needs = WITH_BF16},
+    {"avx512", avx512_install, BF16, .needs = WITH_BF16, .default_needs = HAS_QUICK_BF16},
     {"avx512", avx512_install, FP32, .needs = HAS_AVX512},
-    {"avx2", avx2_install, FP32, .needs = HAS_AVX2},
     {"amx", amx_install, INT8_AND(TYPE_BF16), .needs = WITH_BF16 | HAS_AMX},
-    {"avx512", avx512_install, INT8_AND(TYPE_BF16), .needs = WITH_BF16 | HAS_AVX512_VNNI},
-    {"avx512", avx512_install, INT8_AND(TYPE_F32), .needs = HAS_AVX512 | HAS_AVX512_VNNI},
-    {"avxvnni", avxvnni_install, INT8_AND(TYPE_F32), .needs = HAS_AVX2 | HAS_AVX_VNNI},
-    {"avx2", avx2_install, INT8_AND(TYPE_F32), .needs = HAS_AVX2},
+    {"avx512", avx512_install, INT8_AND(TYPE_BF16),
+     .needs = WITH_BF16 | HAS_QUICK_BF16 | HAS_AVX512_VNNI},
+    {"avx512", avx512_install, INT8_AND_SHORTS, .needs = HAS_AVX512 | HAS_AVX512_VNNI},
+    {"avxvnni", avxvnni_install, INT8_AND_SHORTS, .needs = HAS_AVX2 | HAS_AVX_VNNI},
+#endif
+    {"avx2", avx2_install, FP32, .needs = HAS_AVX2},
+    {"avx2", avx2_install, INT8_AND_SHORTS, .needs = HAS_AVX2},
 #elif defined(__aarch64__)
     {"neon", neon_install, FP32, .needs = 0},
     {"neon", neon_install, INT8_AND(TYPE_F32), .needs = HAS_ARM_DOT},
 #endif
     {"portable", portable_install, FP32, .needs = 0},
     {"portable", portable_install, BF16, .for_tests = true},
-    {"portable", portable_install, INT8_AND(TYPE_F32), .for_tests = true},
+    {"portable", portable_install, INT8_AND_SHORTS, .for_tests = true},
     {"emulated", emulated_install, BF16, .for_tests = true},
     {"emulated", emulated_install, INT8_AND(TYPE_BF16), .for_tests = true},
 };
@@ -57,7 +62,7 @@ pith_status cpu_open_variant(int variant, Backend **backend) {
     Cpu *cpu = malloc(sizeof *cpu);
     if (!cpu)
         return FAIL(PITH_NO_MEMORY, "out of memory");
-    *cpu = (Cpu){.table = host_backend(chosen->activations), .parts = threads_count()};
+    *cpu = (Cpu){host_backend(chosen->activations), threads_count(), chosen->attends_in};
     chosen->install(&cpu->table);
     cpu->table.quantises = chosen->precision == PITH_PRECISION_INT8;
     snprintf(cpu->table.name, sizeof cpu->table.name, "%s", chosen->name);
@@ -73,7 +78,7 @@ pith_status cpu_open_variant(int variant, Backend **backend) {
 
 static bool offers(const Variant *variant, pith_precision precision) {
     if (precision == PITH_PRECISION_AUTO)
-        return variant->precision != PITH_PRECISION_INT8;
+        return variant->precision != PITH_PRECISION_INT8 && cpu_has(variant->default_needs);
     return variant->precision == precision;
 }
 

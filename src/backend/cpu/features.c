@@ -32,6 +32,7 @@ static bool has(unsigned feature) {
         return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
     case HAS_AVX512_BF16: return __builtin_cpu_supports("avx512bf16");
+    case HAS_QUICK_BF16: return __builtin_cpu_is("amd");
     case HAS_AVX512_VNNI: return __builtin_cpu_supports("avx512vnni");
     default: return feature == HAS_AMX && may_use_amx();
     }

@@ -12,6 +12,7 @@ enum {
     HAS_AVX512_VNNI = 1 << 4,
     HAS_AMX = 1 << 5, /* for bf16 and bytes */
     HAS_ARM_DOT = 1 << 6,
+    HAS_QUICK_BF16 = 1 << 7, /* vectors multiply it faster than fp32; on Intel's, they are slower */
 };
 
 /* Whether it has all of these. Asking for AMX also asks Linux to let this process use it. */

@@ -11,6 +11,7 @@ typedef struct {
     /* Work is cut into this many fixed parts, each with its own scratch memory. Sums then have one
      * order, whichever thread takes which part. */
     int parts;
+    ElementType attends_in; /* the operands of attention's forward products */
 } Cpu;
 
 static inline const Cpu *cpu_of(const Backend *backend) {

@@ -12,7 +12,7 @@
 #include "backend/cpu/kernels/tile.h"
 
 #define head_of ISA_NAME(head_of)
-#define look_at_head ISA_NAME(look_at_head)
+#define look_past_panel ISA_NAME(look_past_panel)
 #define keys_carve ISA_NAME(keys_carve)
 #define keys_load ISA_NAME(keys_load)
 #define keys_of_group ISA_NAME(keys_of_group)
@@ -23,15 +23,20 @@
 /* What the tasks of a pass share. */
 typedef struct {
     const Op *op;
+    ElementType type; /* of the forward products' operands */
     Groups groups;
     int heads, tasks; /* of all images */
     char *scratch;
     size_t scratch_per_thread, bytes;
 } Plan;
 
+INLINE ElementType attends_in(const Cpu *cpu, const Op *op) {
+    return cpu->attends_in == TYPE_I16 ? TYPE_I16 : op->in[0]->type;
+}
+
 INLINE Plan plan_carve(const Cpu *cpu, const Op *op, int images, size_t scratch_per_thread) {
     Carver carver = {op->scratch, 0};
-    Plan plan = {op, groups_carve(&carver, op), images * op->heads,
+    Plan plan = {op, attends_in(cpu, op), groups_carve(&carver, op), images * op->heads,
                  .scratch_per_thread = scratch_per_thread};
     plan.scratch = carve(&carver, (size_t)cpu->parts * scratch_per_thread);
     plan.bytes = carver.used;
@@ -47,11 +52,13 @@ typedef struct {
     Matrix q, k, v, out;
 } Head;
 
-/* `index` counts heads through all images. */
-Head head_of(const Op *op, void *qkv, void *out, int index);
+/* `index` counts heads through all images. Past the last of a plan, that one is taken again. */
+Head head_of(const Plan *plan, void *qkv, void *out, int index);
 
-/* A head's rows are short and far apart, so the hardware does not see them coming. */
-void look_at_head(Ahead *ahead, Head head);
+/* A head's rows are short and far apart, so the hardware does not see them coming, and they crowd a
+ * few sets of the cache. So each panel of queries asks for the next panel, and for as many keys and
+ * values of the next head. */
+void look_past_panel(Ahead *ahead, const Head *head, const Head *next, Range queries);
 
 /* A head's keys and values, or a group's, as the A of products. */
 typedef struct {
@@ -60,10 +67,14 @@ typedef struct {
     Matrix v;          /* backward only */
     Matrix transposed; /* V forward, K backward */
     float *bias;       /* in the units of q . k; NULL without one */
+
+    /* For TYPE_I16: what 1 stands for in K and in V, and room for V on its way. */
+    float key_unit, value_unit;
+    Matrix pairs;
 } Keys;
 
-Keys keys_carve(Carver *carver, const Op *op, bool backward);
-void keys_load(const Op *op, Head head, int index, const Keys *all);
+Keys keys_carve(Carver *carver, const Op *op, ElementType type, bool backward);
+void keys_load(const Op *op, Head head, int index, Keys *all);
 
 /* `all` itself, or the group's runs copied to `spare`. */
 Keys keys_of_group(const Keys *all, const Group *group, const Keys *spare);

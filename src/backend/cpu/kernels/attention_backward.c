@@ -19,9 +19,9 @@ typedef struct {
 
 static Scratch lay_out(const Op *op, Carver *carver) {
     const ElementType type = op->in[0]->type;
-    Scratch s = {.all = keys_carve(carver, op, true)};
+    Scratch s = {.all = keys_carve(carver, op, type, true)};
     if (op->mask.bits)
-        s.spare = keys_carve(carver, op, true);
+        s.spare = keys_carve(carver, op, type, true);
     const int tokens = s.all.count, width = s.all.k.columns;
     s.panel = carve_panels(carver, type, width, PANEL);
     s.logits = carve_products(carver, tokens);
@@ -91,8 +91,7 @@ static void panel_backward(const Plan *plan, const Scratch *s, Head head, Head g
     multiply_transposed(s, keys->v, matrix_rows(grad.out, queries), s->d_weights);
     for (int j = 0; j < panel.end; j += LANES) {
         const int query = queries.begin + j;
-        const Column column =
-            column_of(plan->op, &plan->groups, group, keys, query, matrix_at(s->logits, 0, j));
+        const Column column = column_of(plan, group, keys, query, matrix_at(s->logits, 0, j));
         if (type == TYPE_BF16)
             softmax_backward(&column, TYPE_BF16, s, j, query - group->queries.begin);
         else
@@ -137,16 +136,12 @@ static void head_backward(const void *context, int index, int thread) {
     const Plan *plan = context;
     const Op *op = plan->op;
     Carver carver = carver_of(plan, thread);
-    const Scratch s = lay_out(op, &carver);
+    Scratch s = lay_out(op, &carver);
     assert(s.ahead); /* or lay_out only measured */
-    const Head head = head_of(op, op->in[0]->data, op->out[0]->data, index);
-    const Head grad = head_of(op, op->in[0]->grad, op->out[0]->grad, index);
+    const Head head = head_of(plan, op->in[0]->data, op->out[0]->data, index);
+    const Head grad = head_of(plan, op->in[0]->grad, op->out[0]->grad, index);
+    const Head next = head_of(plan, op->in[0]->data, op->out[0]->data, index + 1);
     keys_load(op, head, index, &s.all);
-    ahead_clear(s.ahead);
-    if (index + 1 < plan->heads) {
-        look_at_head(s.ahead, head_of(op, op->in[0]->data, op->out[0]->data, index + 1));
-        look_at_head(s.ahead, head_of(op, op->in[0]->grad, op->out[0]->grad, index + 1));
-    }
     if (plan->groups.gathers) {
         clear_rows(s.d_keys, (Range){0, s.all.count});
         clear_rows(s.d_values, (Range){0, s.all.count});
@@ -157,9 +152,13 @@ static void head_backward(const void *context, int index, int thread) {
         const Range queries = group->queries;
         assert(!group->runs || s.d_gathered.data); /* only a mask makes runs */
         const Keys keys = keys_of_group(&s.all, group, &s.spare);
-        for (int query = queries.begin; query < queries.end; query += PANEL)
-            panel_backward(plan, &s, head, grad, group, &keys,
-                           (Range){query, MIN(query + PANEL, queries.end)});
+        for (int query = queries.begin; query < queries.end; query += PANEL) {
+            const Range panel = {query, MIN(query + PANEL, queries.end)};
+            ahead_clear(s.ahead);
+            look_past_panel(s.ahead, &head, &next, panel);
+            look_past_panel(s.ahead, &grad, &grad, panel);
+            panel_backward(plan, &s, head, grad, group, &keys, panel);
+        }
         const bool add = i > 0 || plan->groups.gathers;
         add_over_queries(&s, group, s.weights, matrix_rows(grad.out, queries), s.d_values, add);
         add_over_queries(&s, group, s.d_logits, matrix_rows(head.q, queries), s.d_keys, add);

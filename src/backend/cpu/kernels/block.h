@@ -5,7 +5,7 @@
 #include "backend/cpu/kernels/finish.h"
 #include "backend/cpu/kernels/tile.h"
 
-#define walk_strips ISA_NAME(walk_strips)
+#define walk_bands ISA_NAME(walk_bands)
 #define walk_on_unit ISA_NAME(walk_on_unit)
 
 typedef struct {
@@ -16,13 +16,14 @@ typedef struct {
     const Product *product;
     Block block, next; /* the one after it is prefetched, and may be empty */
     bool first, last;  /* of the depth; unless it is both, the whole block's sums are kept */
+    Panels b;          /* the block's own */
     Matrix sums;
-    Matrix edge; /* room for a strip of A */
+    Matrix edge; /* room for a band of A */
     Ahead *ahead;
 } Walk;
 
 /* Multiplies and, if the block is the last of its depth, finishes. */
-void walk_strips(const Walk *walk);
+void walk_bands(const Walk *walk);
 
 /* The same on the matrix unit, for a depth of whole tiles. */
 void walk_on_unit(const Walk *walk);
@@ -32,12 +33,18 @@ INLINE Panels panels_of(const Product *product, Block block) {
                        block.columns.begin);
 }
 
-INLINE Range strip_of(Block block, int strip) {
-    const int begin = block.rows.begin + strip * STRIP_ROWS;
-    return (Range){begin, MIN(begin + STRIP_ROWS, block.rows.end)};
+INLINE Matrix unpacked_of(const Product *product, Block block) {
+    const Range depth = {block.depth.begin, MIN(block.depth.end, product->unpacked.rows)};
+    return matrix_part(product->unpacked, depth, block.columns);
 }
 
-/* A strip of A in place or, if it is not whole tiles, padded. */
+/* The `index`th strip or band. */
+INLINE Range rows_of(Block block, int height, int index) {
+    const int begin = block.rows.begin + index * height;
+    return (Range){begin, MIN(begin + height, block.rows.end)};
+}
+
+/* Some rows of A in place or, if it is not whole tiles, padded. */
 INLINE Matrix whole_tiles(const Walk *walk, Range rows) {
     const Matrix a = matrix_part(walk->product->a, rows, walk->block.depth);
     if (a.rows % tile_rows(a.type) == 0 && a.columns % tile_depth(a.type) == 0)

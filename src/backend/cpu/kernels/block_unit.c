@@ -35,11 +35,18 @@ INLINE Lines tile_lines(const Matrix *matrix, Range rows, int column, int line, 
                     matrix->stride * size, exists ? range_size(rows) : 0, steps);
 }
 
-/* Some lines of the next block's panel at this column. */
+/* Some lines of the next block's panel at this column. Unpacked, each row of bf16 has one. */
 INLINE Lines share_of_next(const Walk *walk, int column, int first, int count, int steps) {
     const int left = column < range_size(walk->next.columns) ? steps * PANEL - first : 0;
     if (left <= 0)
         return (Lines){0};
+    if (!walk->product->b.words) {
+        const Matrix b = unpacked_of(walk->product, walk->next);
+        return first < b.rows
+                   ? lines_of(matrix_at(b, first, column), b.stride * element_bytes(b.type),
+                              MIN(count, b.rows - first), steps)
+                   : (Lines){0};
+    }
     const float *panel = panels_at(panels_of(walk->product, walk->next), 0, column);
     return lines_of(panel + first * WORDS_PER_LINE, LINE, MIN(count, left), steps);
 }
@@ -51,14 +58,14 @@ INLINE void walk_tiles(ElementType type, const Walk *walk) {
     const int panels = CEIL_DIV(range_size(block.columns), PANEL);
     const int steps = range_size(block.depth) / tile_depth(type);
     const int share = CEIL_DIV(steps * PANEL, strips); /* of a panel's lines */
-    const Panels b = panels_of(product, block);
+    const Panels b = walk->b;
     const Matrix a = matrix_part(product->a, block.rows, block.depth);
-    const Matrix edge = whole_tiles(walk, strip_of(block, strips - 1));
+    const Matrix edge = whole_tiles(walk, rows_of(block, STRIP_ROWS, strips - 1));
     const size_t size = element_bytes(type);
     Unfinished before = {product, .sums = walk->sums};
     for (int tile = 0; tile < strips * panels; tile++) {
         const int strip = tile / panels, column = tile % panels * PANEL;
-        const Range rows = strip_of(block, strip);
+        const Range rows = rows_of(block, STRIP_ROWS, strip);
         const int begin = block.columns.begin + column, end = MIN(begin + PANEL, block.columns.end);
         char *sums = walk->first && walk->last ? matrix_at(walk->sums, tile % 2 * STRIP_ROWS, 0)
                                                : matrix_at(walk->sums, strip * STRIP_ROWS, column);

@@ -1,11 +1,11 @@
 #include "backend/cpu/kernels/groups.h"
 
-/* Cuts fall on whole tiles where they can. Cutting by node is tried if nodes are this large. */
-enum { EVEN_CUT = 2 * LANES, LEAST_NODE = 8, COSTED_QUERIES = 16 };
+/* Cutting by node is tried if nodes are this large. */
+enum { LEAST_NODE = 8, COSTED_QUERIES = 16 };
 
 /* What copying one key, and starting a run of them, cost beside one key's arithmetic for
- * COSTED_QUERIES. */
-static const float key_copy = HAS_MATRIX_UNIT ? 0.5F : 0.2F, run_copy = HAS_MATRIX_UNIT ? 7 : 1.5F;
+ * COSTED_QUERIES. The matrix unit's are fitted to a timing at 448 px. */
+static const float key_copy = HAS_MATRIX_UNIT ? 2 : 0.2F, run_copy = HAS_MATRIX_UNIT ? 16 : 1.5F;
 
 static int most_groups(const Op *op) {
     return op->out[0]->tokens / LEAST_NODE + 1;

@@ -31,7 +31,10 @@ typedef struct {
 
 Groups groups_carve(Carver *carver, const Op *op);
 
-/* Groups have up to `most` queries, a multiple of 2 * LANES. */
+/* Cuts fall on whole tiles where they can. */
+enum { EVEN_CUT = 2 * LANES };
+
+/* Groups have up to `most` queries, a multiple of EVEN_CUT. */
 void groups_plan(const Op *op, int most, Groups *groups);
 
 #endif

@@ -3,7 +3,11 @@
 
 #include <math.h>
 
-Head head_of(const Op *op, void *qkv, void *out, int index) {
+#include "backend/cpu/kernels/shorts.h"
+
+Head head_of(const Plan *plan, void *qkv, void *out, int index) {
+    const Op *op = plan->op;
+    index = MIN(index, plan->heads - 1);
     int image = index / op->heads, all = op->out[0]->width, width = all / op->heads;
     int tokens = op->in[0]->tokens, queries = op->out[0]->tokens, at = index % op->heads * width;
     Matrix in = matrix_of(op->in[0], qkv, image + 1);
@@ -17,16 +21,18 @@ Head head_of(const Op *op, void *qkv, void *out, int index) {
     };
 }
 
-void look_at_head(Ahead *ahead, Head head) {
-    look_ahead(ahead, head.k);
-    look_ahead(ahead, head.v);
-    look_ahead(ahead, matrix_rows(head.q, (Range){0, head.out.rows}));
-    look_ahead(ahead, head.out);
+void look_past_panel(Ahead *ahead, const Head *head, const Head *next, Range queries) {
+    const int count = head->out.rows, begin = queries.end % count;
+    const Head *owner = begin > 0 ? head : next;
+    const Range after = {begin, MIN(begin + PANEL, count)};
+    look_ahead(ahead, matrix_rows(owner->q, after));
+    look_ahead(ahead, matrix_rows(owner->out, after));
+    look_ahead(ahead, matrix_rows(next->k, queries));
+    look_ahead(ahead, matrix_rows(next->v, queries));
 }
 
 /* Runs are copied in whole vectors, so rows have a line to spare. */
-Keys keys_carve(Carver *carver, const Op *op, bool backward) {
-    const ElementType type = op->in[0]->type;
+Keys keys_carve(Carver *carver, const Op *op, ElementType type, bool backward) {
     const int tokens = op->in[0]->tokens, width = op->out[0]->width / op->heads;
     const int roomy = tokens + LINE / (int)element_bytes(type);
     Keys keys = {.count = tokens, .k = carve_matrix(carver, type, tokens, width)};
@@ -35,14 +41,21 @@ Keys keys_carve(Carver *carver, const Op *op, bool backward) {
     keys.transposed = matrix_columns(carve_matrix(carver, type, width, roomy), (Range){0, tokens});
     if (op->in[ATTENTION_IN_KEY_BIAS])
         keys.bias = carve(carver, (size_t)tokens * sizeof(float) + LINE);
+    if (type == TYPE_I16)
+        keys.pairs = carve_matrix(carver, TYPE_F32, CEIL_DIV(tokens, 2), width);
     return keys;
 }
 
-void keys_load(const Op *op, Head head, int index, const Keys *all) {
-    matrix_pad(head.k, all->k);
-    if (all->v.data)
-        matrix_pad(head.v, all->v);
-    matrix_transpose(all->v.data ? all->k : head.v, all->transposed);
+void keys_load(const Op *op, Head head, int index, Keys *all) {
+    if (all->k.type == TYPE_I16) {
+        all->key_unit = round_rows(head.k, all->k);
+        all->value_unit = round_transposed(head.v, all->pairs, all->transposed);
+    } else {
+        matrix_pad(head.k, all->k);
+        if (all->v.data)
+            matrix_pad(head.v, all->v);
+        matrix_transpose(all->v.data ? all->k : head.v, all->transposed);
+    }
     if (!all->bias)
         return;
     const Tensor *bias = op->in[ATTENTION_IN_KEY_BIAS];
@@ -101,8 +114,10 @@ static Matrix gather_columns(const Group *group, Matrix from, Matrix to) {
 Keys keys_of_group(const Keys *all, const Group *group, const Keys *spare) {
     if (!group->runs)
         return *all;
-    Keys some = {
-        .count = group->keys, .k = gather_rows(group, all->k, spare->k), .bias = spare->bias};
+    Keys some = *all;
+    some.count = group->keys;
+    some.k = gather_rows(group, all->k, spare->k);
+    some.bias = spare->bias;
     if (all->v.data)
         some.v = gather_rows(group, all->v, spare->v);
     some.transposed = gather_columns(group, all->transposed, spare->transposed);

@@ -42,48 +42,20 @@ void layer_forward(Layer layer, Product product, Carver scratch) {
     product_run(layer.cpu, &product, product_scratch(layer.cpu, &scratch));
 }
 
-typedef struct {
-    int parts;
-    Matrix from;
-    Panels to;
-} Packing;
-
-static Packing carve_packing(Layer layer, Carver *carver) {
-    const Matrix from = values_of(layer.weight);
-    return (Packing){layer.cpu->parts, from,
-                     carve_panels(carver, from.type, from.rows, from.columns)};
-}
-
-static void pack_part(const void *context, int part, int thread) {
-    const Packing *p = context;
-    const Range rows = share_of(p->from.rows, WORDS_PER_LINE, part, p->parts);
-    pack_rows(matrix_rows(p->from, rows), p->to, rows.begin, 0);
-}
-
 void layer_backward(Layer layer, Product product, Carver scratch) {
     product.b = packed_weight(layer.weight).backward;
-    if (!keeps_backward(layer.weight)) {
-        const Packing packing = carve_packing(layer, &scratch);
-        crew_for(packing.parts, packing.parts, pack_part, &packing);
-        product.b = packing.to;
-    }
+    product.unpacked = values_of(layer.weight);
     product_run(layer.cpu, &product, product_scratch(layer.cpu, &scratch));
 }
 
 typedef struct {
     Layer layer;
-    Matrix dy_transposed;
-    Panels x_packed;
-    Matrix x, dy;
+    Matrix dy, transposed;
 } Gradient;
 
-static Gradient carve_gradient(Layer layer, int rows, Carver *carver) {
-    const Parameter *weight = layer.weight;
-    const int depth = ROUND_UP(rows, tile_depth(weight->packed_type)); /* both get zeros up to it */
-    Gradient g = {layer,
-                  .dy_transposed = carve_matrix(carver, weight->packed_type, weight->rows, depth)};
-    g.x_packed = carve_panels(carver, weight->packed_type, depth, weight->columns);
-    return g;
+static Matrix carve_transposed(Layer layer, int rows, Carver *carver) {
+    const ElementType type = layer.weight->packed_type;
+    return carve_matrix(carver, type, layer.weight->rows, ROUND_UP(rows, tile_depth(type)));
 }
 
 INLINE void add_column_sums(Matrix from, ElementType type, int columns, float *to) {
@@ -116,30 +88,24 @@ static void prepare_gradient(const void *context, int part, int thread) {
             add_column_sums(dy, TYPE_BF16, PACK_COLUMNS, bias);
         else
             add_column_sums(dy, TYPE_F32, PACK_COLUMNS, bias);
-        matrix_transpose(dy, matrix_rows(g->dy_transposed, some));
+        matrix_transpose(dy, matrix_rows(g->transposed, some));
     }
-    const Range rows = share_of(g->x.rows, 2 * WORDS_PER_LINE, part, parts);
-    pack_rows(matrix_rows(g->x, rows), g->x_packed, rows.begin, 0);
 }
 
 void layer_add_gradients(Layer layer, Matrix x, Matrix dy, Carver scratch) {
-    Gradient g = carve_gradient(layer, x.rows, &scratch);
-    g.x = x;
-    g.dy = dy;
+    const Gradient g = {layer, dy, carve_transposed(layer, dy.rows, &scratch)};
     crew_for(layer.cpu->parts, layer.cpu->parts, prepare_gradient, &g);
-    Product product = {g.dy_transposed, g.x_packed, THEN_ADD, .out = values_of(layer.weight)};
+    Product product = {g.transposed, .unpacked = x, THEN_ADD, .out = values_of(layer.weight)};
     product.out.data = layer.weight->grad;
     product_run(layer.cpu, &product, product_scratch(layer.cpu, &scratch));
 }
 
 size_t layer_scratch(Layer layer, const Op *op, int rows) {
-    Carver forward = {0}, backward = {0}, gradient = {0}, product = {0};
+    Carver forward = {0}, gradient = {0}, product = {0};
     if (layer.weight->quantised)
         carve_quantising(layer, rows, &forward);
-    if (op->backward && !keeps_backward(layer.weight))
-        carve_packing(layer, &backward);
     if (op->backward && op->trains)
-        carve_gradient(layer, rows, &gradient);
+        carve_transposed(layer, rows, &gradient);
     product_scratch(layer.cpu, &product);
-    return MAX(forward.used, MAX(backward.used, gradient.used)) + product.used;
+    return MAX(forward.used, gradient.used) + product.used;
 }

@@ -1,7 +1,8 @@
 /* The operands of a product, C = A B, and the layouts that make it fast.
  *
- * The unit is a 32-bit word: one fp32 number, or the two bf16 numbers or four bytes that follow
- * each other along the sum. A is read in place, a word at a time. B is packed into panels. */
+ * The unit is a 32-bit word: one fp32 number, or the two 16-bit numbers or four bytes that
+ * follow each other along the sum. A is read in place, a word at a time. B is packed into panels.
+ */
 #ifndef PITH_BACKEND_CPU_MATRIX_H
 #define PITH_BACKEND_CPU_MATRIX_H
 
@@ -43,9 +44,7 @@ typedef struct {
 enum { NARROW_STEPS = 8 };
 
 INLINE int words_for(ElementType type, int elements) {
-    return type == TYPE_U8     ? CEIL_DIV(elements, 4)
-           : type == TYPE_BF16 ? CEIL_DIV(elements, 2)
-                               : elements;
+    return CEIL_DIV(elements * (int)element_bytes(type), WORD);
 }
 
 /* A product reads A in whole tiles, of so many rows and columns. */
@@ -54,7 +53,7 @@ INLINE int tile_rows(ElementType type) {
 }
 
 INLINE int tile_depth(ElementType type) {
-    return type == TYPE_U8 ? LINE : type == TYPE_BF16 ? 2 * UNIT_SIDE : 1;
+    return type == TYPE_U8 ? LINE : type == TYPE_F32 ? 1 : 2 * UNIT_SIDE;
 }
 
 INLINE void *matrix_at(Matrix matrix, int row, int column) {
@@ -114,7 +113,7 @@ INLINE Panels panels_from(Panels panels, int step, int column) {
 }
 
 /* Pack `from` as the part of B, or of B's transpose, that starts at this depth (whole lines) and
- * column (a multiple of LANES). Only pack_columns takes bytes. */
+ * column (a multiple of LANES). Only pack_columns takes integers. */
 void pack_rows(Matrix from, Panels to, int depth, int column);
 void pack_columns(Matrix from, Panels to, int depth, int column);
 

@@ -53,22 +53,45 @@ INLINE Vec scaled(const Norm *norm, size_t j, Vec value) {
     return norm->layer_scale ? value * vec_load(norm->layer_scale + j) : value;
 }
 
+/* A row is summed in so many chains, which hides the wait for each addition. */
+enum { CHAINS = WIDTH_MULTIPLE / LANES };
+
+#define EACH_CHAIN(norm, j, c)                                                                     \
+    for (size_t first = 0; first < (norm)->width; first += WIDTH_MULTIPLE)                         \
+    UNROLL for (size_t c = 0, j = first; c < CHAINS; c++, j += LANES)
+
+INLINE float mean_of(const Norm *norm, const Vec chains[CHAINS]) {
+    Vec total = chains[0];
+    UNROLL for (int c = 1; c < CHAINS; c++) {
+        total += chains[c];
+    }
+    return vec_sum(total) / (float)norm->width;
+}
+
+INLINE void fetch(const Tensor *tensor, size_t index) {
+    __builtin_prefetch((char *)tensor->data + index * element_bytes(tensor->type));
+}
+
 INLINE Moments forward_row(const Norm *norm, size_t at, float epsilon) {
     float *sum = (float *)norm->sum.data + at;
-    Vec total = vec_splat(0), squares = vec_splat(0);
-    for (size_t j = 0; j < norm->width; j += LANES) {
+    Vec totals[CHAINS] = {0}, squares[CHAINS] = {0};
+    EACH_CHAIN(norm, j, c) {
         Vec x = vec_get(norm->stream.data, TYPE_F32, at + j);
         if (norm->has_branch)
             x += scaled(norm, j, vec_get(norm->branch.data, norm->branch.type, at + j));
         vec_store(sum + j, x);
-        total += x;
+        totals[c] += x;
     }
-    float mean = vec_sum(total) / (float)norm->width;
-    for (size_t j = 0; j < norm->width; j += LANES) {
+    float mean = mean_of(norm, totals);
+    EACH_CHAIN(norm, j, c) {
+        if (c == 0) /* the next row comes while this pass needs no memory */
+            fetch(&norm->stream, at + norm->width + j);
+        if (c == 0 && norm->has_branch)
+            fetch(&norm->branch, at + norm->width + j);
         Vec centred = vec_load(sum + j) - mean;
-        squares += centred * centred;
+        squares[c] = vec_fma(centred, centred, squares[c]);
     }
-    float inverse = 1 / sqrtf(vec_sum(squares) / (float)norm->width + epsilon);
+    float inverse = 1 / sqrtf(mean_of(norm, squares) + epsilon);
     for (size_t j = 0; j < norm->width; j += LANES)
         vec_set(norm->normed.data, norm->normed.type, at + j,
                 vec_fma((vec_load(sum + j) - mean) * inverse, vec_load(norm->weight + j),

@@ -1,5 +1,6 @@
 /* Each thread has a rectangle of the output, cut into blocks whose piece of B stays in the
- * second-level cache. A block is one task. */
+ * second-level cache. A block is one task. A B that is used once is packed there, block by block,
+ * so that its way from memory is hidden behind the block before. */
 #include "backend/cpu/kernels/product.h"
 
 #include "backend/cpu/kernels/block.h"
@@ -17,9 +18,10 @@ typedef struct {
 } Plan;
 
 static Walk carve_walk(Carver *carver, ElementType type) {
-    Walk walk = {.sums = carve_matrix(carver, TYPE_F32, BLOCK_ROWS, BLOCK_COLUMNS)};
+    Walk walk = {.sums = carve_matrix(carver, TYPE_F32, BLOCK_ROWS, WIDEST_BLOCK)};
     walk.edge =
-        carve_matrix(carver, type, STRIP_ROWS, BLOCK_STEPS * WORD / (int)element_bytes(type));
+        carve_matrix(carver, type, BAND_ROWS, BLOCK_STEPS * WORD / (int)element_bytes(type));
+    walk.b = carve_panels(carver, TYPE_F32, BLOCK_STEPS, WIDEST_BLOCK);
     walk.ahead = carve(carver, sizeof *walk.ahead);
     return walk;
 }
@@ -53,7 +55,7 @@ static Block cell_of(Block whole, Grid grid, int index) {
 static Block block_at(const Plan *plan, int task, int layer) {
     const Product *product = plan->product;
     const int each = cells(plan->blocks), line = LINE / (int)element_bytes(product->a.type);
-    if (task == cells(plan->rectangles) * each)
+    if (task >= cells(plan->rectangles) * each)
         return (Block){0};
     Block all = {{0, product->out.rows},
                  {0, product->out.columns},
@@ -69,14 +71,15 @@ static void walk_block(const Walk *walk) {
         return;
     }
 #endif
-    walk_strips(walk);
+    walk_bands(walk);
 }
 
 static void run_block(const void *context, int task, int thread) {
     const Plan *plan = context;
+    const Product *product = plan->product;
     Walk walk = carve_walk(&(Carver){plan->scratch, (size_t)thread * scratch_per_thread()},
-                           plan->product->a.type);
-    walk.product = plan->product;
+                           product->a.type);
+    walk.product = product;
     walk.block = block_at(plan, task, 0);
     if (range_size(walk.block.rows) == 0 || range_size(walk.block.columns) == 0)
         return;
@@ -85,13 +88,18 @@ static void run_block(const void *context, int task, int thread) {
         walk.first = layer == 0;
         walk.last = layer + 1 == plan->deep;
         walk.next = walk.last ? block_at(plan, task + 1, 0) : block_at(plan, task, layer + 1);
+        if (product->b.words)
+            walk.b = panels_of(product, walk.block);
+        else
+            pack_rows(unpacked_of(product, walk.block), walk.b, 0, 0);
         walk_block(&walk);
     }
     unit_end();
 }
 
-/* The cut that leaves the busiest thread least. On a tie, threads with many rows each keep to their
- * own, which their cache holds from the operation before; with few, they share out B instead. */
+/* The cut that leaves the busiest thread least, even if others get nothing. On a tie, threads with
+ * many rows each keep to their own, which their cache holds from the operation before; with few,
+ * they share out B instead. */
 static Grid cut_for(int parts, int strips, int panels) {
     Grid best = {parts, 1};
     int64_t least = INT64_MAX;
@@ -99,7 +107,7 @@ static Grid cut_for(int parts, int strips, int panels) {
         grid.down = parts / grid.across;
         int64_t tiles = (int64_t)CEIL_DIV(panels, grid.across) * CEIL_DIV(strips, grid.down);
         bool few_rows = strips * STRIP_ROWS < MANY_ROWS * best.down;
-        if (cells(grid) == parts && (few_rows ? tiles <= least : tiles < least - least / 16)) {
+        if (few_rows ? tiles <= least : tiles < least - least / 16) {
             least = tiles;
             best = grid;
         }
@@ -111,13 +119,15 @@ void product_run(const Cpu *cpu, const Product *product, void *scratch) {
     const int strips = CEIL_DIV(product->out.rows, STRIP_ROWS);
     const int panels = CEIL_DIV(product->out.columns, PANEL);
     const Grid cut = cut_for(cpu->parts, strips, panels);
+    const int steps = words_for(product->a.type, product->a.columns);
+    const int width = steps <= BLOCK_STEPS / 2 ? WIDEST_BLOCK : BLOCK_COLUMNS;
     const Plan plan = {
         .product = product,
         .scratch = scratch,
         .rectangles = cut,
         .blocks = {CEIL_DIV(CEIL_DIV(strips, cut.down), BLOCK_ROWS / STRIP_ROWS),
-                   CEIL_DIV(CEIL_DIV(panels, cut.across), BLOCK_COLUMNS / PANEL)},
-        .deep = CEIL_DIV(words_for(product->a.type, product->a.columns), BLOCK_STEPS),
+                   CEIL_DIV(CEIL_DIV(panels, cut.across), width / PANEL)},
+        .deep = CEIL_DIV(steps, BLOCK_STEPS),
     };
     crew_for(cpu->parts, cpu->parts * cells(plan.blocks), run_block, &plan);
 }

@@ -17,6 +17,7 @@ typedef enum {
 typedef struct {
     Matrix a;
     Panels b;
+    Matrix unpacked; /* B, if `b` has no words. Its rows may end before the zeros that pad A's. */
     Then then;
     const float *bias; /* may be NULL */
     Matrix out, slope;

@@ -107,8 +107,13 @@ INLINE float quantise_input(Matrix from, ElementType type, int row, uint8_t *to,
         }
     }
     const float scale = scale_for(extent), inverse = 1 / scale;
-    for (int column = 0; column < from.columns; column += LINE)
+    const char *next = matrix_at(from, MIN(row + 1, from.rows - 1), 0);
+    for (int column = 0; column < from.columns; column += LINE) {
+        UNROLL for (size_t i = 0; i < element_bytes(type); i++, next += LINE) {
+            __builtin_prefetch(next); /* while this pass needs no memory */
+        }
         store_line(to + column, mixed + column, inverse, BYTE_OFFSET);
+    }
     return scale;
 }
 

@@ -77,16 +77,16 @@ INLINE Vec largest_logit(const Column *column) {
 
 /* Turns the products of the group's queries from `query` on into logits, and pads them to a pair.
  */
-INLINE Column column_of(const Op *op, const Groups *groups, const Group *group, const Keys *keys,
-                        int query, float *products) {
+INLINE Column column_of(const Plan *plan, const Group *group, const Keys *keys, int query,
+                        float *products) {
     const size_t vector = (size_t)(query - group->queries.begin) / LANES;
     Column column = {.logits = products,
                      .keys = (size_t)keys->count,
-                     .absent = vec_splat(op->mask.multiplies ? 0 : -INFINITY),
+                     .absent = vec_splat(plan->op->mask.multiplies ? 0 : -INFINITY),
                      .scale = vec_splat((float)M_LOG2E / sqrtf((float)keys->k.columns))};
     Vec top;
     if (group->lanes || keys->bias) {
-        column.lanes = group->lanes ? group->lanes + vector * groups->lanes_stride : NULL;
+        column.lanes = group->lanes ? group->lanes + vector * plan->groups.lanes_stride : NULL;
         column.bias = keys->bias;
         top = largest_logit(&column);
     } else {
@@ -101,7 +101,7 @@ INLINE Column column_of(const Op *op, const Groups *groups, const Group *group, 
 /* Not yet divided by the sum. */
 INLINE Vec weight_at(const Column *column, ElementType type, size_t key) {
     Vec power = vec_fma(vec_load(column->logits + key * PANEL), column->scale, column->shift);
-    return type == TYPE_BF16 ? vec_rough_exp2(power) : vec_exp2(power);
+    return type == TYPE_F32 ? vec_exp2(power) : vec_rough_exp2(power);
 }
 
 #endif

@@ -17,6 +17,28 @@ typedef struct {
 #define EACH_SUM(vectors)                                                                          \
     UNROLL for (int r = 0; r < TILE_ROWS; r++) UNROLL for (int v = 0; v < (vectors); v++)
 
+INLINE bool is_integer(ElementType type) {
+    return type == TYPE_U8 || type == TYPE_I16;
+}
+
+INLINE void add_to_row(ElementType type, int vectors, Vec a, const Vec *b, Vec *sums) {
+#ifdef NARROW_SUMS /* with the products first, the additions less often take their ports */
+    if (is_integer(type)) {
+        Vec pairs[TILE_VECTORS];
+        UNROLL for (int v = 0; v < vectors; v++) {
+            pairs[v] = vec_multiply_pairs(type, a, b[v]);
+        }
+        UNROLL for (int v = 0; v < vectors; v++) {
+            sums[v] = vec_add_pairs(type, pairs[v], sums[v]);
+        }
+        return;
+    }
+#endif
+    UNROLL for (int v = 0; v < vectors; v++) {
+        sums[v] = vec_dot(type, a, b[v], sums[v]);
+    }
+}
+
 /* Takes a constant number of steps, from `step`, whose row of the panel is `panel`. */
 INLINE void take_steps(ElementType type, int vectors, Strip *strip, const float *panel, size_t step,
                        size_t count, Tile tile) {
@@ -30,74 +52,98 @@ INLINE void take_steps(ElementType type, int vectors, Strip *strip, const float 
         UNROLL for (int r = 0; r < TILE_ROWS; r++) {
             float word;
             memcpy(&word, strip->rows[r] + (step + i) * WORD, WORD);
-            UNROLL for (int v = 0; v < vectors; v++) {
-                tile[r][v] = vec_dot(type, vec_splat(word), b[v], tile[r][v]);
-            }
+            add_to_row(type, vectors, vec_splat(word), b, tile[r]);
         }
     }
 }
 
-INLINE void sum_tile(ElementType type, int vectors, Strip *strip, Panels b, Tile tile) {
-    const float *panel = b.words;
-    size_t step = 0;
-#ifdef NARROW_SUMS /* quantise.c says why these do not overflow */
-    for (const float *start = b.starts; type == TYPE_U8 && step < strip->steps;
-         step += NARROW_STEPS, panel += NARROW_STEPS * PANEL, start += PANEL) {
-        Tile narrow;
-        __asm__("" : "+m"(*(Tile *)tile), "+r"(panel)); /* the registers are for the narrow sums */
-        EACH_SUM(vectors) {
-            narrow[r][v] = vec_load(start + v * LANES);
-        }
-        take_steps(type, vectors, strip, panel, step, NARROW_STEPS, narrow);
-        EACH_SUM(vectors) {
-            tile[r][v] = (Vec)((Bits)tile[r][v] + vec_widen_sums(narrow[r][v]));
+INLINE void store_tile(ElementType type, int vectors, Tile tile, float *sums, size_t stride,
+                       bool add) {
+    UNROLL for (int r = 0; r < TILE_ROWS; r++, sums += stride) {
+        __asm__ volatile("" : "+r"(sums)); /* or each row's address takes a register */
+        UNROLL for (int v = 0; v < vectors; v++) {
+            Vec sum = tile[r][v];
+            if (add) {
+                const Vec before = vec_load(sums + v * LANES);
+                sum = is_integer(type) ? (Vec)((Bits)before + (Bits)sum) : before + sum;
+            }
+            vec_store(sums + v * LANES, sum);
         }
     }
-    if (type == TYPE_U8)
+}
+
+INLINE void sum_tile(ElementType type, int vectors, Strip *strip, Panels b, float *sums) {
+    const float *panel = b.words;
+    size_t step = 0;
+    Tile tile;
+    EACH_SUM(vectors) {
+        tile[r][v] = vec_splat(0);
+    }
+#ifdef NARROW_SUMS /* they take all the registers; quantise.c says why they do not overflow */
+    if (type == TYPE_U8) {
+        if (!strip->add)
+            store_tile(type, vectors, tile, sums, strip->sums_stride, false);
+        for (const float *start = b.starts; step < strip->steps;
+             step += NARROW_STEPS, panel += NARROW_STEPS * PANEL, start += PANEL) {
+            __asm__("" : "+r"(panel));
+            EACH_SUM(vectors) {
+                tile[r][v] = vec_load(start + v * LANES);
+            }
+            take_steps(type, vectors, strip, panel, step, NARROW_STEPS, tile);
+            EACH_SUM(vectors) {
+                tile[r][v] = (Vec)vec_widen_sums(tile[r][v]);
+            }
+            store_tile(type, vectors, tile, sums, strip->sums_stride, true);
+        }
         return;
+    }
 #endif
     for (; step + STEPS_PER_LINE_AHEAD <= strip->steps;
          step += STEPS_PER_LINE_AHEAD, panel += STEPS_PER_LINE_AHEAD * PANEL)
         take_steps(type, vectors, strip, panel, step, STEPS_PER_LINE_AHEAD, tile);
     for (; step < strip->steps; step++, panel += PANEL)
         take_steps(type, vectors, strip, panel, step, 1, tile);
-}
-
-INLINE void multiply_tile(ElementType type, int vectors, Strip *strip, Panels b, float *sums) {
-    Strip own = *strip; /* in registers */
-    Tile tile;
-    EACH_SUM(vectors) {
-        tile[r][v] = vec_splat(0);
-    }
-    sum_tile(type, vectors, &own, b, tile);
-    strip->next_line = own.next_line;
-    EACH_SUM(vectors) {
-        float *at = sums + (size_t)r * own.sums_stride + (size_t)v * LANES;
-        Vec sum = tile[r][v];
-        if (own.add)
-            sum = type == TYPE_U8 ? (Vec)((Bits)vec_load(at) + (Bits)sum) : vec_load(at) + sum;
-        vec_store(at, sum);
-    }
+    store_tile(type, vectors, tile, sums, strip->sums_stride, strip->add);
 }
 
 INLINE void multiply_strip(ElementType type, Strip *strip, Panels b, float *sums, int columns) {
-    int column = 0;
-    for (; column + PANEL - LANES < columns; column += PANEL)
-        multiply_tile(type, TILE_VECTORS, strip, panels_from(b, 0, column), sums + column);
+    const size_t panel_words = (size_t)b.steps * PANEL;
+    for (; columns > PANEL - LANES; columns -= PANEL, sums += PANEL) {
+        sum_tile(type, TILE_VECTORS, strip, b, sums);
+        b.words += panel_words;
+        if (type == TYPE_U8 && b.starts)
+            b.starts += panel_words / NARROW_STEPS;
+    }
     UNROLL for (int vectors = 1; vectors < TILE_VECTORS; vectors++) {
-        if (column < columns && CEIL_DIV(columns - column, LANES) == vectors)
-            multiply_tile(type, vectors, strip, panels_from(b, 0, column), sums + column);
+        if (columns > 0 && CEIL_DIV(columns, LANES) == vectors)
+            sum_tile(type, vectors, strip, b, sums);
     }
 }
 
-/* Apart, or the compiler runs out of registers for their loops. */
-#define STRIP_OF(name, type)                                                                       \
-    __attribute__((noinline)) static void name(Strip *strip, Panels b, float *sums, int columns) { \
-        multiply_strip(type, strip, b, sums, columns);                                             \
+INLINE void multiply_strips(ElementType type, const Matrix *a, Panels b, const Matrix *sums,
+                            Strip strip, Ahead *ahead) {
+    const size_t stride = a->stride * element_bytes(type);
+    const char *first = a->data, *last = first + (size_t)(a->rows - 1) * stride;
+    float *to = sums->data;
+    for (int row = 0; row < a->rows; row += TILE_ROWS, to += TILE_ROWS * strip.sums_stride) {
+        UNROLL for (int r = 0; r < TILE_ROWS; r++) {
+            strip.rows[r] = row + r < a->rows ? first + (size_t)(row + r) * stride : last;
+        }
+        multiply_strip(type, &strip, b, to, sums->columns);
     }
-STRIP_OF(multiply_f32, TYPE_F32)
-STRIP_OF(multiply_bf16, TYPE_BF16)
-STRIP_OF(multiply_bytes, TYPE_U8)
+    ahead->next_line = (size_t)(strip.next_line - ahead->lines);
+}
+
+/* Apart, or the compiler runs out of registers for their loops. */
+#define STRIPS_OF(name, type)                                                                      \
+    __attribute__((noinline)) static void name(const Matrix *a, Panels b, const Matrix *sums,      \
+                                               const Strip *strip, Ahead *ahead) {                 \
+        multiply_strips(type, a, b, sums, *strip, ahead);                                          \
+    }
+STRIPS_OF(multiply_f32, TYPE_F32)
+STRIPS_OF(multiply_bf16, TYPE_BF16)
+STRIPS_OF(multiply_shorts, TYPE_I16)
+STRIPS_OF(multiply_bytes, TYPE_U8)
 
 void multiply_block(Matrix a, Panels b, Matrix sums, bool add, Ahead *ahead) {
 #ifdef MATRIX_UNIT
@@ -106,19 +152,17 @@ void multiply_block(Matrix a, Panels b, Matrix sums, bool add, Ahead *ahead) {
         return;
     }
 #endif
-    Strip strip = {
-        .sums_stride = sums.stride, .steps = (size_t)words_for(a.type, a.columns), .add = add};
-    strip.next_line = ahead->lines + ahead->next_line;
-    strip.end_line = ahead->lines + ahead->line_count;
-    for (int row = 0; row < a.rows; row += TILE_ROWS) {
-        for (int r = 0; r < TILE_ROWS; r++)
-            strip.rows[r] = matrix_at(a, MIN(row + r, a.rows - 1), 0);
-        if (HAS_MATRIX_UNIT || a.type == TYPE_F32)
-            multiply_f32(&strip, b, matrix_at(sums, row, 0), sums.columns);
-        else if (a.type == TYPE_BF16)
-            multiply_bf16(&strip, b, matrix_at(sums, row, 0), sums.columns);
-        else
-            multiply_bytes(&strip, b, matrix_at(sums, row, 0), sums.columns);
-    }
-    ahead->next_line = (size_t)(strip.next_line - ahead->lines);
+    const Strip strip = {.sums_stride = sums.stride,
+                         .steps = (size_t)words_for(a.type, a.columns),
+                         .add = add,
+                         .next_line = ahead->lines + ahead->next_line,
+                         .end_line = ahead->lines + ahead->line_count};
+    if (HAS_MATRIX_UNIT || a.type == TYPE_F32)
+        multiply_f32(&a, b, &sums, &strip, ahead);
+    else if (a.type == TYPE_BF16)
+        multiply_bf16(&a, b, &sums, &strip, ahead);
+    else if (a.type == TYPE_I16)
+        multiply_shorts(&a, b, &sums, &strip, ahead);
+    else
+        multiply_bytes(&a, b, &sums, &strip, ahead);
 }

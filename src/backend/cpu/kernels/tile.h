@@ -38,8 +38,8 @@ INLINE void look_ahead(Ahead *ahead, Matrix matrix) {
     ahead->line_count = count;
 }
 
-/* sums = A B, or sums += A B, in fp32 or, for bytes, in int32. Whole tiles are read and written, so
- * `a` has finite padding (see matrix_pad) and `sums` is carved. */
+/* sums = A B, or sums += A B, in fp32 or, for integers, in int32. Whole tiles are read and written,
+ * so `a` has finite padding (see matrix_pad) and `sums` is carved. */
 void multiply_block(Matrix a, Panels b, Matrix sums, bool add, Ahead *ahead);
 
 /* Its part for the matrix unit. A task that multiplies is between unit_begin and unit_end. */
@@ -48,6 +48,7 @@ void multiply_on_unit(Matrix a, Panels b, Matrix sums, bool add, Ahead *ahead);
 INLINE Vec vec_dot(ElementType type, Vec a, Vec b, Vec sum) {
     return type == TYPE_F32    ? vec_accumulate(a, b, sum)
            : type == TYPE_BF16 ? vec_dot_bf16(a, b, sum)
+           : type == TYPE_I16  ? vec_dot_shorts(a, b, sum)
                                : vec_dot_bytes(a, b, sum);
 }
 

@@ -1,6 +1,8 @@
-/* AVX2 with FMA: 16 registers of 8 floats. It has no bf16 instructions. AVX-VNNI adds one for
- * bytes. */
+/* AVX2 with FMA: 16 registers of 8 floats. It has no bf16 instructions. AVX-VNNI adds some for
+ * integers. */
 #include <immintrin.h>
+
+#define NATIVE_SHORTS
 
 enum { LANES = 8, TILE_ROWS = 6, TILE_VECTORS = 2, BYTE_OFFSET = 128 };
 typedef float Vec __attribute__((vector_size(32)));
@@ -60,14 +62,37 @@ INLINE Vec vec_dot_bytes(Vec a, Vec b, Vec sum) {
     __asm__ volatile("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
     return sum;
 }
+
+INLINE Vec vec_dot_shorts(Vec a, Vec b, Vec sum) {
+    __asm__ volatile("%{vex%} vpdpwssd %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
+    return sum;
+}
 #else
 #define NARROW_SUMS
 
-INLINE Vec vec_dot_bytes(Vec a, Vec b, Vec sum) {
+INLINE Vec vec_multiply_pairs(ElementType type, Vec a, Vec b) {
     Vec pairs;
-    __asm__ volatile("vpmaddubsw %2, %1, %0" : "=x"(pairs) : "x"(a), "x"(b));
-    __asm__ volatile("vpaddw %2, %1, %0" : "=x"(sum) : "x"(sum), "x"(pairs));
+    if (type == TYPE_U8)
+        __asm__ volatile("vpmaddubsw %2, %1, %0" : "=x"(pairs) : "x"(a), "x"(b));
+    else
+        __asm__ volatile("vpmaddwd %2, %1, %0" : "=x"(pairs) : "x"(a), "x"(b));
+    return pairs;
+}
+
+INLINE Vec vec_add_pairs(ElementType type, Vec pairs, Vec sum) {
+    if (type == TYPE_U8)
+        __asm__ volatile("vpaddw %2, %1, %0" : "=x"(sum) : "x"(sum), "x"(pairs));
+    else
+        __asm__ volatile("vpaddd %1, %0, %0" : "+x"(sum) : "x"(pairs));
     return sum;
+}
+
+INLINE Vec vec_dot_bytes(Vec a, Vec b, Vec sum) {
+    return vec_add_pairs(TYPE_U8, vec_multiply_pairs(TYPE_U8, a, b), sum);
+}
+
+INLINE Vec vec_dot_shorts(Vec a, Vec b, Vec sum) {
+    return vec_add_pairs(TYPE_I16, vec_multiply_pairs(TYPE_I16, a, b), sum);
 }
 
 INLINE Bits vec_widen_sums(Vec sums) {

@@ -4,6 +4,7 @@
 
 #define NATIVE_BF16
 #define NATIVE_POWERS
+#define NATIVE_SHORTS
 
 enum { LANES = 16 };
 #ifndef MATRIX_UNIT
@@ -77,6 +78,11 @@ INLINE void vec_store_low_bytes(uint8_t *to, const Bits words[4]) {
 
 INLINE Vec vec_dot_bytes(Vec a, Vec b, Vec sum) {
     __asm__ volatile("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+}
+
+INLINE Vec vec_dot_shorts(Vec a, Vec b, Vec sum) {
+    __asm__ volatile("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
     return sum;
 }
 

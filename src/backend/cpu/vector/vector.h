@@ -16,8 +16,9 @@
  *
  * It may also define:
  *
- *   NATIVE_BF16, NATIVE_POWERS   it has its own of the functions under those names below
- *   NARROW_SUMS          vec_dot_bytes keeps two sums of 16 bits, which vec_widen_sums adds up
+ *   NATIVE_BF16, NATIVE_POWERS, NATIVE_SHORTS   it has its own of the functions under those names
+ *   NARROW_SUMS          vec_dot_bytes keeps two sums of 16 bits, which vec_widen_sums adds up.
+ *                        A dot of integers is vec_multiply_pairs and then vec_add_pairs
  *   MATRIX_UNIT          it multiplies bf16 and bytes with the unit_ macros of amx.h */
 #ifndef PITH_BACKEND_CPU_VECTOR_H
 #define PITH_BACKEND_CPU_VECTOR_H
@@ -72,6 +73,14 @@ INLINE Vec vec_pair_bf16(Vec low, Vec high) {
 INLINE Vec vec_dot_bf16(Vec a, Vec b, Vec sum) {
     sum = vec_fma((Vec)((Bits)a << 16), (Vec)((Bits)b << 16), sum);
     return vec_fma((Vec)((Bits)a & 0xFFFF0000U), (Vec)((Bits)b & 0xFFFF0000U), sum);
+}
+#endif
+
+#ifndef NATIVE_SHORTS
+/* Adds both products of words of two 16-bit integers to an integer sum. For the tests, too. */
+INLINE Vec vec_dot_shorts(Vec a, Vec b, Vec sum) {
+    const Ints low = ((Ints)((Bits)a << 16) >> 16) * ((Ints)((Bits)b << 16) >> 16);
+    return (Vec)((Bits)sum + (Bits)low + (Bits)(((Ints)a >> 16) * ((Ints)b >> 16)));
 }
 #endif
 
