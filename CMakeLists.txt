@@ -26,6 +26,7 @@ if(PITH_SANITIZE)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_flags}>")
 add_compile_definitions(_GNU_SOURCE)
+include(src/base/apple/build.cmake)
 
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
@@ -37,7 +38,7 @@ find_path(NIFTI_INCLUDE nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
 
 # All of the library with its inner names visible, for the command, the tests and the benchmarks.
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
-add_library(pith_library STATIC ${library_sources})
+add_library(pith_library STATIC ${library_sources} ${stand_ins})
 target_include_directories(pith_library PUBLIC include PRIVATE src ${CURL_INCLUDE_DIRS})
 target_include_directories(pith_library SYSTEM PRIVATE ${NIFTI_INCLUDE})
 target_compile_definitions(pith_library PRIVATE PITH_VERSION="${PROJECT_VERSION}")

@@ -1,6 +1,6 @@
 # The build is CMake's; this is its front door. CMAKE_FLAGS passes options on, as in
 # `make CMAKE_FLAGS=-DPITH_CUDA=OFF`.
-JOBS ?= $(shell nproc)
+JOBS ?= $(shell nproc 2>/dev/null || sysctl -n hw.ncpu)
 PREFIX ?= /usr/local
 PYTHON := build/python/bin/python
 MAKEFLAGS += --no-print-directory

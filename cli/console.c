@@ -37,7 +37,8 @@ static void on_notice(void *user, const char *line) {
 }
 
 pith_monitor console_open(void) {
-    setlocale(LC_CTYPE, "C.UTF-8");
+    if (!setlocale(LC_CTYPE, "C.UTF-8"))
+        setlocale(LC_CTYPE, "UTF-8"); /* its name on macOS */
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);

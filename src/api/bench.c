@@ -159,6 +159,9 @@ static double peak_memory_kib(void) {
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     double peak = (double)usage.ru_maxrss;
+#ifdef __APPLE__
+    peak /= 1024; /* it counts bytes */
+#endif
     FILE *status = fopen("/proc/self/status", "re");
     for (char line[128]; status && fgets(line, sizeof line, status);)
         if (strncmp(line, "VmHWM:", strlen("VmHWM:")) == 0)

@@ -1,7 +1,6 @@
 #include "base/crew.h"
 
 #include <limits.h>
-#include <linux/futex.h>
 #include <omp.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -9,8 +8,12 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+
+#ifdef __linux__
+#include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#endif
 
 /* A few times what it costs to sleep and be woken. */
 static const double spin_seconds = 100e-6;
@@ -49,6 +52,32 @@ static void relax(void) {
 #endif
 }
 
+#ifdef __linux__
+static void sleep_while(atomic_int *value, int is) {
+    syscall(SYS_futex, value, FUTEX_WAIT_PRIVATE, is, NULL);
+}
+
+static void wake_sleepers(atomic_int *value) {
+    syscall(SYS_futex, value, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+#else
+static pthread_mutex_t sleep_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t any_change = PTHREAD_COND_INITIALIZER;
+
+static void sleep_while(atomic_int *value, int is) {
+    pthread_mutex_lock(&sleep_lock);
+    if (*value == is)
+        pthread_cond_wait(&any_change, &sleep_lock);
+    pthread_mutex_unlock(&sleep_lock);
+}
+
+static void wake_sleepers(atomic_int *value) {
+    pthread_mutex_lock(&sleep_lock);
+    pthread_cond_broadcast(&any_change);
+    pthread_mutex_unlock(&sleep_lock);
+}
+#endif
+
 static int wait_for_change(Signal *signal, int from) {
     for (double start = omp_get_wtime(); omp_get_wtime() - start < spin_seconds;)
         for (int i = 0; i < 32; i++, relax())
@@ -56,14 +85,14 @@ static int wait_for_change(Signal *signal, int from) {
                 return signal->value;
     signal->sleepers++;
     while (signal->value == from)
-        syscall(SYS_futex, &signal->value, FUTEX_WAIT_PRIVATE, from, NULL);
+        sleep_while(&signal->value, from);
     signal->sleepers--;
     return signal->value;
 }
 
 static void wake(Signal *signal) {
     if (signal->sleepers > 0)
-        syscall(SYS_futex, &signal->value, FUTEX_WAKE_PRIVATE, INT_MAX);
+        wake_sleepers(&signal->value);
 }
 
 /* The owner takes from the front and the others from the back. -1 if nothing is left. */
@@ -88,6 +117,7 @@ static void work(Crew *crew, int thread) {
 
 /* Under OMP_PROC_BIND the leader is bound to one place, and its threads would all inherit that. */
 static void take_place(int thread) {
+#ifdef __linux__
     const int places = omp_get_num_places();
     int cpus[CPU_SETSIZE];
     const int count = places > 0 ? omp_get_place_num_procs(thread % places) : 0;
@@ -99,6 +129,7 @@ static void take_place(int thread) {
     for (int i = 0; i < count; i++)
         CPU_SET(cpus[i], &set);
     sched_setaffinity(0, sizeof set, &set);
+#endif
 }
 
 static void *serve(void *member) {

@@ -7,6 +7,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/numbers.h"
 
 static const size_t MOST_DISK_BYTES = 20ULL * 1000 * 1000 * 1000;
@@ -51,14 +52,27 @@ pith_status image_cache_add(ImageCache *cache, CachedFile **file) {
     return PITH_OK;
 }
 
-/* Not /tmp, which is often memory. The file has no name, so no other user can open it and not even
- * a kill leaves it behind. */
+/* No other user can open such a file, and not even a kill leaves it behind. */
+static int open_nameless(const char *folder) {
+#ifdef O_TMPFILE
+    return open(folder, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+#else
+    Path path;
+    if (path_format(&path, "%s/pith.XXXXXX", folder) != PITH_OK)
+        return -1;
+    const int descriptor = mkostemp(path.text, O_CLOEXEC);
+    if (descriptor >= 0)
+        unlink(path.text);
+    return descriptor;
+#endif
+}
+
+/* Not /tmp, which is often memory. */
 static void open_disk(ImageCache *cache) {
     const char *folder = getenv("TMPDIR");
     struct statvfs space;
     cache->tried_disk = true;
-    cache->disk = open(folder && *folder ? folder : "/var/tmp",
-                       O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+    cache->disk = open_nameless(folder && *folder ? folder : "/var/tmp");
     if (cache->disk >= 0 && fstatvfs(cache->disk, &space) == 0)
         cache->spare_disk = MIN(space.f_bavail * space.f_frsize / 4, MOST_DISK_BYTES);
 }

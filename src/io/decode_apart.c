@@ -75,6 +75,17 @@ static int spawn(char *program, int socket, pid_t *process) {
     return error;
 }
 
+/* No other child may inherit them. */
+static bool open_sockets(int sockets[2]) {
+#ifdef SOCK_CLOEXEC
+    return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0;
+#else
+    return socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) == 0 &&
+           fcntl(sockets[0], F_SETFD, FD_CLOEXEC) == 0 &&
+           fcntl(sockets[1], F_SETFD, FD_CLOEXEC) == 0;
+#endif
+}
+
 /* A worker greets with its version, which shows that it found its libraries. */
 static pith_status worker_start(const Decoding *decoding, Worker *worker) {
     Path program;
@@ -82,7 +93,7 @@ static pith_status worker_start(const Decoding *decoding, Worker *worker) {
     if (private_file_find(DECODER_PROGRAM, &program) != PITH_OK)
         return FAIL(PITH_UNSUPPORTED, "%s: cannot read %s: %s; install Pith again", decoding->path,
                     decoding->format, pith_error_message());
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
+    if (!open_sockets(sockets))
         return fail_errno(program.text, "start");
     *worker = (Worker){.parent = getpid(), .socket = sockets[0]};
     const int error = spawn(program.text, sockets[1], &worker->process);

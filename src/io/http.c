@@ -10,6 +10,12 @@
 
 #include "base/private_files.h"
 
+#ifdef __APPLE__
+#define CURL_FILE "libcurl.4.dylib"
+#else
+#define CURL_FILE "libcurl.so.4"
+#endif
+
 enum { MOST_REDIRECTS = 10, LARGE_BYTES = 1 << 20 };
 
 static struct {
@@ -25,7 +31,7 @@ static struct {
 /* The system's comes first, since it is kept up to date and knows where the certificates are. The
  * Python wheel has a copy for systems without one: see python/build.cmake. */
 static void *open_curl(void) {
-    void *library = dlopen("libcurl.so.4", RTLD_LAZY | RTLD_LOCAL);
+    void *library = dlopen(CURL_FILE, RTLD_LAZY | RTLD_LOCAL);
     Path bundled;
     if (!library && private_file_find("libpith-curl.so", &bundled) == PITH_OK)
         library = dlopen(bundled.text, RTLD_LAZY | RTLD_LOCAL);
@@ -131,7 +137,7 @@ pith_status http_send(const HttpRequest *request, long *code) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_curl);
     if (!curl.loaded)
-        return FAIL(PITH_UNSUPPORTED, "libcurl.so.4 is missing; install it, or give a folder");
+        return FAIL(PITH_UNSUPPORTED, CURL_FILE " is missing; install it, or give a folder");
     CURL *handle = curl.init();
     if (!handle)
         return FAIL(PITH_NO_MEMORY, "out of memory");

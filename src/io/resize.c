@@ -10,7 +10,7 @@
 
 #include "base/numbers.h"
 
-#ifdef __x86_64__
+#if defined(__x86_64__) && defined(__GLIBC__)
 #define VECTORISED __attribute__((target_clones("avx2", "default")))
 #else
 #define VECTORISED

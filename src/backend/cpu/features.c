@@ -2,11 +2,14 @@
 
 #if defined(__x86_64__)
 #include <cpuid.h>
+#ifdef __linux__
 #include <sys/syscall.h>
 #include <unistd.h>
+#endif
 
 /* See "Using XSTATE features in user space applications" in Linux's manual. */
 static bool may_use_amx(void) {
+#ifdef __linux__
     enum {
         REQUEST_PERMISSION = 0x1023,
         TILE_DATA = 18,
@@ -17,6 +20,9 @@ static bool may_use_amx(void) {
     unsigned a, b, c, d;
     return __get_cpuid_count(7, 0, &a, &b, &c, &d) && (d & BF16) && (d & TILE) && (d & INT8) &&
            syscall(SYS_arch_prctl, REQUEST_PERMISSION, TILE_DATA) == 0;
+#else
+    return false;
+#endif
 }
 
 static bool has_avx_vnni(void) {
@@ -36,6 +42,10 @@ static bool has(unsigned feature) {
     case HAS_AVX512_VNNI: return __builtin_cpu_supports("avx512vnni");
     default: return feature == HAS_AMX && may_use_amx();
     }
+}
+#elif defined(__aarch64__) && defined(__APPLE__)
+static bool has(unsigned feature) {
+    return feature == HAS_ARM_DOT; /* as every Mac with such a CPU does */
 }
 #elif defined(__aarch64__)
 #include <sys/auxv.h>

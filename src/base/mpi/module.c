@@ -14,13 +14,16 @@ static bool owns_mpi;
 static MPI_Request sums[MOST_STARTED_SUMS];
 static int sum_count;
 
+/* 0 where a process cannot be bound to some. */
 static int first_cpu(void) {
+    int cpu = 0;
+#ifdef __linux__
     cpu_set_t allowed;
     CPU_ZERO(&allowed);
     sched_getaffinity(0, sizeof allowed, &allowed);
-    int cpu = 0;
     while (cpu < CPU_SETSIZE && !CPU_ISSET(cpu, &allowed))
         cpu++;
+#endif
     return cpu;
 }
 

@@ -1,10 +1,14 @@
 /* pith-decode: decodes the files that the library asks for on standard input, until that closes. */
-#include <malloc.h>
 #include <poll.h>
 #include <string.h>
-#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <unistd.h>
+
+#ifdef __linux__
+#include <malloc.h>
+#include <sys/prctl.h>
+#endif
 
 #include "base/numbers.h"
 #include "io/decode/decode.h"
@@ -53,15 +57,28 @@ static bool answer(const DecodeRequest *request) {
 
 /* Fresh pages cost more than decoding does, so memory is kept for as long as files keep coming. */
 static bool next_request(DecodeRequest *request) {
+#ifdef __GLIBC__
     if (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, IDLE_MILLISECONDS) == 0)
         malloc_trim(0);
+#endif
     return link_receive(STDIN_FILENO, request, sizeof *request);
 }
 
+/* One would hold a patient's record. */
+static void forbid_core_files(void) {
+#ifdef __linux__
+    prctl(PR_SET_DUMPABLE, 0); /* the limit does not bind a program that collects them */
+#else
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+#endif
+}
+
 int main(void) {
+#ifdef __GLIBC__
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, INT_MAX);
-    prctl(PR_SET_DUMPABLE, 0); /* a core file would hold a patient's record */
+#endif
+    forbid_core_files();
     if (!link_send(STDIN_FILENO, PITH_VERSION, sizeof PITH_VERSION)) {
         fputs(DECODER_PROGRAM " is run by pith; try 'pith inspect IMAGE --out FILE.png'\n", stderr);
         return 2;
