@@ -14,9 +14,9 @@ if(PITH_SANITIZE) # unrolled code is slow to instrument, and the other sets chec
   set(portable_flags -DFOR_TESTS)
   # Watching the scope of a tile of sums keeps it out of the registers, which triples every test.
   set(sanitizer_flags -O2 -fno-sanitize-address-use-after-scope)
-  foreach(isa avxvnni avx512 amx)
-    list(APPEND ${isa}_flags -fno-sanitize=all)
-  endforeach()
+  list(REMOVE_ITEM instruction_sets avxvnni avx512 amx)
+  set_property(SOURCE ${CMAKE_CURRENT_LIST_DIR}/cpu.c
+    PROPERTY COMPILE_DEFINITIONS WITHOUT_WIDE_KERNELS)
 endif()
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/kernels/*.c)
