@@ -18,8 +18,9 @@ foreach(component RUNTIME DEVELOPMENT MANUAL)
   set(CPACK_COMPONENT_${component}_GROUP main)
 endforeach()
 set(CPACK_DEBIAN_MAIN_PACKAGE_NAME pith)
-set(CPACK_DEBIAN_MAIN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_LIST_DIR}/triggers)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+file(WRITE ${PROJECT_BINARY_DIR}/deb/shlibs "libpith ${abi_version} pith (>= ${PROJECT_VERSION})\n")
+set(CPACK_DEBIAN_MAIN_PACKAGE_CONTROL_EXTRA
+  ${CMAKE_CURRENT_LIST_DIR}/triggers ${PROJECT_BINARY_DIR}/deb/shlibs)
 # libcurl is loaded on first use, where dpkg-shlibdeps cannot see it.
 set(CPACK_DEBIAN_MAIN_PACKAGE_DEPENDS "libcurl4, ca-certificates")
 set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS "pith-mpi, pith-cuda")
