@@ -31,10 +31,20 @@ static int count_core(const NamedGraph *graph) {
     return core;
 }
 
+/* Other names may rightly change when they are written, or be taken for a table's own words. */
+static bool is_ordinary(const char *name) {
+    for (const char *at = name; *at; at++)
+        if (*at < ' ' || *at > '~' || *at == '{')
+            return false;
+    return !strchr("' ", *name) && name[strlen(name) - 1] != ' ' && strcmp(name, "source") != 0;
+}
+
 static void check_copy(Arena *arena, const NamedGraph *graph, const char *path) {
     NamedGraph copy;
-    if (graph_export(graph, path) != PITH_OK)
-        return;
+    REQUIRE(graph_export(graph, path) == PITH_OK);
+    for (int node = 0; node < graph->names.count; node++)
+        if (!is_ordinary(graph->names.items[node]))
+            return;
     REQUIRE(graph_file_read(arena, &(pith_graph_file){.path = path}, NULL, &copy) == PITH_OK);
     REQUIRE(copy.whole.nodes == graph->whole.nodes);
     REQUIRE(graph_edges(&copy.whole) == graph_edges(&graph->whole));

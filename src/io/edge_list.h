@@ -15,6 +15,7 @@ typedef struct {
     const pith_monitor *monitor;
     bool bipartite; /* an edge goes from one of `nodes` to one of `hyperedges` */
 
+    bool headless; /* the file says that every row is an edge or a node */
     Names nodes, hyperedges;
     Edges edges; /* none has weight 0 */
     int64_t room;

@@ -93,7 +93,7 @@ static bool starts_with_words(const EdgeList *list, const Table *table) {
 }
 
 static Columns take_header(const EdgeList *list, Table *table) {
-    int header = edge_table_header(table);
+    int header = list->headless ? -1 : edge_table_header(table);
     Columns columns = {0, 1, -1, false};
     if (header >= 0) {
         table_drop_rows(table, header);
@@ -104,7 +104,8 @@ static Columns take_header(const EdgeList *list, Table *table) {
             columns.weight = 2;
         return columns;
     }
-    for (int row = 0; row < MOST_TITLE_ROWS && starts_with_words(list, table); row++)
+    for (int row = 0; !list->headless && row < MOST_TITLE_ROWS && starts_with_words(list, table);
+         row++)
         table_drop_rows(table, 1);
     const TableRow *row = table->rows;
     while (row->count == 1 && row + 1 < table->rows + table->count)

@@ -73,7 +73,8 @@ static pith_status read_rows(Arena *rows, Text text, pith_graph_format format, E
         TRY(take_line(rows, &text, &banner));
         return edge_list_from_matrix_market(banner, &table, list);
     }
-    if ((format ? format : tell_format(&table)) == PITH_FORMAT_EDGES)
+    list->headless = starts_with(text, HEADLESS_COMMENT);
+    if (list->headless || (format ? format : tell_format(&table)) == PITH_FORMAT_EDGES)
         return edge_list_from_table(&table, list);
     table_drop_titles(&table);
     return edge_list_from_matrix(&table, list);

@@ -9,6 +9,9 @@
 /* How a comment at the top of an edge list or a Matrix Market file lists the core. */
 #define CORE_COMMENT " core nodes: "
 
+/* The first line of a plain list that Pith wrote, so that no edge is taken for a title. */
+#define HEADLESS_COMMENT "# edge list without a header"
+
 /* A graph in the user's order. The `core` of its Graphs is not used. */
 typedef struct {
     const char *source; /* what messages call it */

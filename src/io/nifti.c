@@ -21,7 +21,7 @@ static int read_header(gzFile file, Header *header, bool *swapped) {
         const char *magic = version == 1 ? header->one.magic : header->two.magic;
         *swapped = (uint32_t)header->one.sizeof_hdr == __builtin_bswap32(size);
         if (bytes >= (int)size && (*swapped || (uint32_t)header->one.sizeof_hdr == size) &&
-            magic[0] == 'n' && magic[2] == '0' + version)
+            magic[0] == 'n' && magic[2] == '0' + version && !magic[3])
             return version;
     }
     return 0;

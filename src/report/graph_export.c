@@ -84,6 +84,8 @@ static void write_edge_list(Writer *writer) {
         if (writer->separator == ' ' && needs_quotes(writer->named->names.items[node]))
             writer->separator = '\t';
     char separator = writer->separator;
+    if (separator == ' ')
+        page_print(&writer->page, HEADLESS_COMMENT "\n");
     write_core(writer, '#');
     if (separator != ' ') {
         page_print(&writer->page, "source%ctarget", separator);

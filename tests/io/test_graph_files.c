@@ -220,6 +220,14 @@ static void what_is_written_reads_back(void **state) {
     }
 }
 
+static void a_written_edge_is_not_taken_for_a_title(void **state) {
+    const char *path = scratch_path("out.txt");
+    NamedGraph graph = read_text("from,to\ngene1,gene2\na,b\nb,c\n");
+    assert_ok(graph_export(&graph, path));
+    assert_ok(graph_file_read(&arena, &(pith_graph_file){.path = path}, NULL, &graph));
+    assert_true(joins(&graph, "gene1", "gene2"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_reads_the_same),
@@ -231,6 +239,7 @@ int main(void) {
         cmocka_unit_test(weights_become_edges_only_by_a_cut),
         cmocka_unit_test(a_core_is_a_list_or_a_file),
         cmocka_unit_test(what_is_written_reads_back),
+        cmocka_unit_test(a_written_edge_is_not_taken_for_a_title),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     arena_free(&arena);
