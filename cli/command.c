@@ -92,7 +92,7 @@ int command_run(const Command *command, Words line) {
     }
     const char **operands = calloc((size_t)line.count, sizeof *operands);
     if (!operands)
-        return complain(EXIT_FAILURE, "out of memory; close other programs");
+        return complain_of_memory();
     int status = read_and_run(command, line, operands);
     free(operands);
     return status;

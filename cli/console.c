@@ -87,6 +87,14 @@ int complain_of(pith_status status) {
     return complain(exit_status, "%s", pith_error_message());
 }
 
+int exit_status_of(pith_status status) {
+    return status == PITH_OK ? EXIT_SUCCESS : complain_of(status);
+}
+
+int complain_of_memory(void) {
+    return complain(EXIT_FAILURE, "out of memory; close other programs");
+}
+
 const char *style(FILE *stream, Style wanted) {
     static const char *const CODES[] = {[PLAIN] = "\033[0m",
                                         [BOLD] = "\033[1m",

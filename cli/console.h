@@ -27,6 +27,11 @@ int complain(int status, const char *format, ...) __attribute__((format(printf, 
 /* Prints the library's message, and returns the exit status that goes with `status`. */
 int complain_of(pith_status status);
 
+/* The same, if `status` is a failure. */
+int exit_status_of(pith_status status);
+
+int complain_of_memory(void);
+
 typedef enum { PLAIN, BOLD, FAINT, RED, GREEN } Style;
 
 /* The escape sequence; empty where `stream` is not a terminal, or NO_COLOR is set. */

@@ -8,7 +8,7 @@
 #include "values.h"
 
 static pith_eval_options eval;
-static Numbers speedups;
+static NumberList speedups;
 static const char *plot;
 
 static const Option OPTIONS[] = {
@@ -37,10 +37,10 @@ static void print_trade_off(const pith_trade_off *point, const char *const *name
 
 static int evaluate_speedups(pith_model *model) {
     if (!speedups.count)
-        speedups = (Numbers){5, {1, 1.5, 2, 2.5, 3}};
-    pith_trade_off points[MAX_NUMBERS];
+        speedups = (NumberList){{1, 1.5, 2, 2.5, 3}, 5};
+    pith_trade_off points[MOST_LISTED];
     for (int i = 0; i < speedups.count; i++)
-        points[i].speedup = speedups.list[i];
+        points[i].speedup = speedups.values[i];
     pith_status status = pith_evaluate_speedups(model, &eval, points, (size_t)speedups.count, plot);
     if (status == PITH_OK && !shared.json) {
         result_begin();
@@ -51,7 +51,7 @@ static int evaluate_speedups(pith_model *model) {
             print_trade_off(&points[i], pith_model_describe(model).class_names);
         pith_scores_free(&points[i].scores);
     }
-    return status == PITH_OK ? EXIT_SUCCESS : complain_of(status);
+    return exit_status_of(status);
 }
 
 static int evaluate(pith_model *model, Words data) {

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "console.h"
-#include "graph.h"
 #include "json.h"
 #include "shared.h"
 #include "text.h"
@@ -78,6 +77,6 @@ const Command EXPORT = {
     .examples = "  pith export run --onnx model.onnx\n"
                 "  pith export run --onnx model.onnx --preprocess\n"
                 "  pith export google/vit-base-patch16-224 --onnx fast.onnx --speedup 2\n",
-    .groups = {&(const OptionGroup){"Output", OPTIONS}, &WIRING_OPTIONS, &GRAPH_GENERAL_OPTIONS},
+    .groups = {&(const OptionGroup){"Output", OPTIONS}, &WIRING_OPTIONS, &BASIC_OPTIONS},
     .run = run,
 };

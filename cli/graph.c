@@ -8,19 +8,8 @@
 
 #include "console.h"
 #include "text.h"
-#include "values.h"
 
 enum { NAME_COLUMNS = 32, CELL_COLUMNS = 17 };
-
-static const Option GENERAL[] = {
-    {"--threads", "N", read_count, &shared.runtime.threads,
-     "default: the CPUs that this process may use"},
-    {"--seed", "N", read_seed, &shared.runtime.seed, "decides every random choice (default 0)"},
-    {"--json", NULL, read_flag, &shared.json, "print JSON Lines"},
-    {0},
-};
-
-const OptionGroup GRAPH_GENERAL_OPTIONS = {"General", GENERAL};
 
 int with_graph(const char *path, int (*use)(pith_graph *graph)) {
     shared.model.wiring.file.path = path;
@@ -39,10 +28,6 @@ int check_output(const char *out, Words inputs) {
             return complain(EXIT_USAGE, "--out %s: it would replace the input; choose another name",
                             out);
     return EXIT_SUCCESS;
-}
-
-int exit_status_of(pith_status status) {
-    return status == PITH_OK ? EXIT_SUCCESS : complain_of(status);
 }
 
 json_t *with_sizes(json_t *line, const pith_graph *graph) {

@@ -8,16 +8,13 @@
 extern const Command GRAPH_GENERATE, GRAPH_MEASURE, GRAPH_DETECT, GRAPH_CORES, GRAPH_DRAW,
     GRAPH_CORRELATE, GRAPH_SURVEY;
 
-extern const OptionGroup GRAPH_FILE_OPTIONS, GRAPH_GENERAL_OPTIONS;
+extern const OptionGroup GRAPH_FILE_OPTIONS;
 
 /* Reads the graph, calls `use` and frees it. Returns the exit status. */
 int with_graph(const char *path, int (*use)(pith_graph *graph));
 
 /* Complains if `out`, which may be NULL, is one of the inputs. Returns the exit status. */
 int check_output(const char *out, Words inputs);
-
-/* Complains of a failure. */
-int exit_status_of(pith_status status);
 
 /* Adds `nodes`, `edges` and `core_size`. */
 json_t *with_sizes(json_t *line, const pith_graph *graph);

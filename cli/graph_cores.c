@@ -48,7 +48,7 @@ static int show_cores(pith_graph *graph) {
     pith_graph_info info = pith_graph_describe(graph);
     int *cores = calloc((size_t)info.nodes, sizeof *cores);
     if (!cores)
-        return complain(EXIT_FAILURE, "out of memory; close other programs");
+        return complain_of_memory();
     pith_status status = pith_graph_cores(graph, cores);
     if (status == PITH_OK)
         for (int node = 0, columns = print_heading(info.names, info.nodes); node < info.nodes;
@@ -86,7 +86,6 @@ const Command GRAPH_CORES = {
         "that keep at least L vertices.\n",
     .examples = "  pith graph cores edges.txt\n"
                 "  pith graph cores authors.csv --bipartite --least 3\n",
-    .groups = {&GRAPH_FILE_OPTIONS, &(const OptionGroup){"Hypercores", HYPERCORES},
-               &GRAPH_GENERAL_OPTIONS},
+    .groups = {&GRAPH_FILE_OPTIONS, &(const OptionGroup){"Hypercores", HYPERCORES}, &BASIC_OPTIONS},
     .run = run,
 };

@@ -90,6 +90,6 @@ const Command GRAPH_CORRELATE = {
     .examples = "  pith graph correlate sub-*.nii.gz --labels gyri-sulci.nii.gz --density 0.01\n"
                 "  pith graph correlate bold.nii.gz --labels atlas.nii.gz --out network.csv\n"
                 "  pith graph correlate regions.tsv --threshold 0.4 --out network.graphml\n",
-    .groups = {&(const OptionGroup){"Network", CORRELATE}, &GRAPH_GENERAL_OPTIONS},
+    .groups = {&(const OptionGroup){"Network", CORRELATE}, &BASIC_OPTIONS},
     .run = run,
 };

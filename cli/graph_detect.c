@@ -139,7 +139,7 @@ static int detect(pith_graph *graph) {
     size_t nodes = (size_t)pith_graph_describe(graph).nodes;
     Findings findings = {{NAN, 0, NAN, NAN}, .coreness = calloc(2 * nodes, sizeof(double))};
     if (!findings.coreness)
-        return complain(EXIT_FAILURE, "out of memory; close other programs");
+        return complain_of_memory();
     findings.stability = findings.coreness + nodes;
     pith_status status = find(graph, &findings);
     if (status == PITH_OK)
@@ -166,7 +166,6 @@ const Command GRAPH_DETECT = {
     .examples = "  pith graph detect edges.txt\n"
                 "  pith graph detect connectivity.csv --densities 0.05,0.1,0.2\n"
                 "  pith graph detect trade.csv --continuous\n",
-    .groups = {&(const OptionGroup){"Detection", DETECT}, &GRAPH_FILE_OPTIONS,
-               &GRAPH_GENERAL_OPTIONS},
+    .groups = {&(const OptionGroup){"Detection", DETECT}, &GRAPH_FILE_OPTIONS, &BASIC_OPTIONS},
     .run = run,
 };

@@ -97,8 +97,7 @@ const Command GRAPH_GENERATE = {
         "descending order, and its Borgatti-Everett fit beats chance. The file stores the core.\n",
     .examples = "  pith graph generate cp --nodes 100 --core 30 --out cp.graphml\n"
                 "  pith graph generate ws --nodes 1000 --degree 10 --rewire 0.05 --out ws.txt\n",
-    .groups = {&(const OptionGroup){"Graph", GENERATE}, &CORE_PERIPHERY_OPTIONS,
-               &GRAPH_GENERAL_OPTIONS},
+    .groups = {&(const OptionGroup){"Graph", GENERATE}, &CORE_PERIPHERY_OPTIONS, &BASIC_OPTIONS},
     .run = run_generate,
 };
 
@@ -114,6 +113,6 @@ const Command GRAPH_SURVEY = {
     .examples = "  pith graph survey\n"
                 "  pith graph survey connectivity.csv --density 0.2\n",
     .groups = {&(const OptionGroup){"Grid", SURVEY}, &CORE_PERIPHERY_OPTIONS, &GRAPH_FILE_OPTIONS,
-               &GRAPH_GENERAL_OPTIONS},
+               &BASIC_OPTIONS},
     .run = run_survey,
 };

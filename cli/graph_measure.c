@@ -64,8 +64,7 @@ const Command GRAPH_MEASURE = {
     .description = WHICH_CORE,
     .examples = "  pith graph measure edges.txt --core 1-4\n"
                 "  pith graph measure connectivity.csv --density 0.1\n",
-    .groups = {&(const OptionGroup){"Measures", MEASURE}, &GRAPH_FILE_OPTIONS,
-               &GRAPH_GENERAL_OPTIONS},
+    .groups = {&(const OptionGroup){"Measures", MEASURE}, &GRAPH_FILE_OPTIONS, &BASIC_OPTIONS},
     .run = run_measure,
 };
 
@@ -77,6 +76,6 @@ const Command GRAPH_DRAW = {
     .summary = "Draw the wiring and the sorted adjacency matrix",
     .description = WHICH_CORE,
     .examples = "  pith graph draw network.graphml --out network.svg\n",
-    .groups = {&(const OptionGroup){"Picture", DRAW}, &GRAPH_FILE_OPTIONS, &GRAPH_GENERAL_OPTIONS},
+    .groups = {&(const OptionGroup){"Picture", DRAW}, &GRAPH_FILE_OPTIONS, &BASIC_OPTIONS},
     .run = run_draw,
 };

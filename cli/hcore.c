@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "console.h"
-#include "graph.h"
 #include "json.h"
 #include "redraw.h"
 #include "shared.h"
@@ -105,6 +104,6 @@ const Command HCORE = {
     .examples =
         "  pith hcore warm.safetensors --out start.safetensors\n"
         "  pith hcore warm.safetensors --out start.safetensors --scope dense --graphs graphs/\n",
-    .groups = {&(const OptionGroup){"Files", FILES}, &REDRAW_OPTIONS, &GRAPH_GENERAL_OPTIONS},
+    .groups = {&(const OptionGroup){"Files", FILES}, &REDRAW_OPTIONS, &BASIC_OPTIONS},
     .run = run,
 };

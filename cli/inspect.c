@@ -82,7 +82,9 @@ static void print_object(json_t *object, int indent) {
             continue; /* they repeat the rest, for timm */
         printf("%*s", indent, "");
         if (json_is_object(value)) {
-            printf("%s%s%s\n", style(stdout, BOLD), key, style(stdout, PLAIN));
+            fputs(style(stdout, BOLD), stdout);
+            print_text(stdout, key);
+            puts(style(stdout, PLAIN));
             print_object(value, indent + 2);
             continue;
         }
@@ -118,7 +120,7 @@ static int run(Words operands, Words line) {
     if (kind == PITH_PATH_MODEL && out)
         return complain(EXIT_USAGE, "--out: a model has no picture; leave the option out");
     const pith_status status = INSPECT_KIND[kind](operands.list[0]);
-    return status == PITH_OK ? EXIT_SUCCESS : complain_of(status);
+    return exit_status_of(status);
 }
 
 const Command INSPECT = {

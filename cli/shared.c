@@ -4,6 +4,8 @@
 #include "graph.h"
 #include "values.h"
 
+#define LAST_OF(options, count) ((options) + sizeof(options) / sizeof *(options)-1 - (count))
+
 SharedOptions shared;
 
 static const Option SOURCE[] = {
@@ -44,10 +46,8 @@ static const Option WIRING[] = {
     {0},
 };
 
-/* The last of those, with the list's end, are all that `pith graph` takes. */
-enum { GRAPH_FILE_ROWS = 5 };
-const OptionGroup GRAPH_FILE_OPTIONS = {"A graph from a file",
-                                        WIRING + sizeof WIRING / sizeof *WIRING - GRAPH_FILE_ROWS};
+/* The last of those are all that `pith graph` takes. */
+const OptionGroup GRAPH_FILE_OPTIONS = {"A graph from a file", LAST_OF(WIRING, 4)};
 
 static const Option GENERAL[] = {
     {"--size", "PIXELS|HxW", read_size, &shared.model,
@@ -63,6 +63,9 @@ static const Option GENERAL[] = {
     {"--json", NULL, read_flag, &shared.json, "print JSON Lines"},
     {0},
 };
+
+/* The last of those are all that a command takes which runs no network. */
+const OptionGroup BASIC_OPTIONS = {"General", LAST_OF(GENERAL, 3)};
 
 const OptionGroup SOURCE_OPTIONS = {"Model", SOURCE};
 const OptionGroup WIRING_OPTIONS = {"Core and periphery", WIRING};

@@ -17,7 +17,7 @@ extern SharedOptions shared;
 extern pith_train_options training; /* what DATA_OPTIONS and RECIPE_OPTIONS set */
 
 extern const OptionGroup DATA_OPTIONS, READING_OPTIONS, SOURCE_OPTIONS, RECIPE_OPTIONS,
-    WIRING_OPTIONS, GENERAL_OPTIONS;
+    WIRING_OPTIONS, GENERAL_OPTIONS, BASIC_OPTIONS;
 
 /* All that the options read so far say of a run on `data`. */
 pith_train_options training_options(const char *data);

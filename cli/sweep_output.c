@@ -1,5 +1,6 @@
 #include "sweep_output.h"
 
+#include <limits.h>
 #include <math.h>
 #include <sys/param.h>
 
@@ -94,6 +95,12 @@ static json_t *setting_json(const pith_sweep_result *result, const pith_sweep_se
     return with_field(object, "sweet_spot", json_boolean(setting->sweet_spot));
 }
 
+static json_t *best_folder_json(const char *out) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/best", out);
+    return text_json(path);
+}
+
 static json_t *summary_json(const pith_sweep_options *options, const pith_sweep_result *result) {
     const pith_sweep_plan *plan = &result->plan;
     json_t *line = with_field(json_object(), "runs", json_integer(plan->runs));
@@ -107,7 +114,7 @@ static json_t *summary_json(const pith_sweep_options *options, const pith_sweep_
     const pith_scores *test = &result->best.test;
     line = with_field(line, "failed", json_integer(result->failed));
     line = with_field(line, "winner", text_json(chosen ? winner->name : NULL));
-    line = with_field(line, "model", chosen ? json_sprintf("%s/best", options->out) : json_null());
+    line = with_field(line, "model", chosen ? best_folder_json(options->out) : json_null());
     line = with_field(line, "val_accuracy", number_json(chosen ? winner->accuracy : NAN));
     line = with_field(line, "test_accuracy", number_json(test->images ? test->accuracy : NAN));
     line = with_field(line, "test_accuracy_ci",

@@ -96,14 +96,13 @@ const char *read_positive(const Option *option, const char *text) {
 }
 
 const char *read_numbers(const Option *option, const char *text) {
-    Numbers *numbers = option->target;
-    for (numbers->count = 0; numbers->count < MAX_NUMBERS; text++) {
-        if (!scan_real(&text, &numbers->list[numbers->count++]) || (*text && *text != ','))
-            break;
-        if (!*text)
-            return NULL;
-    }
-    return "up to 32 numbers with commas between them, such as 1,1.5,2";
+    NumberList *list = option->target;
+    bool valid;
+    list->count = 0;
+    do {
+        valid = scan_real(&text, &list->values[list->count++]);
+    } while (valid && list->count < MOST_LISTED && scan_one_of(&text, ","));
+    return valid && !*text ? NULL : "up to 100 numbers with commas between them, such as 1,1.5,2";
 }
 
 const char *read_duration(const Option *option, const char *text) {
@@ -129,14 +128,11 @@ const char *read_optional_signed(const Option *option, const char *text) {
 }
 
 const char *read_shares(const Option *option, const char *text) {
-    NumberList *list = option->target;
-    bool valid;
-    list->count = 0;
-    do {
-        double *share = &list->values[list->count++];
-        valid = scan_real(&text, share) && *share > 0 && *share <= 1;
-    } while (valid && list->count < MOST_LISTED && scan_one_of(&text, ","));
-    return valid && !*text ? NULL : "up to 100 shares above 0 and at most 1, such as 0.05,0.1,0.2";
+    const NumberList *list = option->target;
+    bool valid = !read_numbers(option, text);
+    for (int i = 0; valid && i < list->count; i++)
+        valid = list->values[i] > 0 && list->values[i] <= 1;
+    return valid ? NULL : "up to 100 shares above 0 and at most 1, such as 0.05,0.1,0.2";
 }
 
 const char *read_optional_whole(const Option *option, const char *text) {

@@ -28,21 +28,13 @@ Reader read_positive;        /* double */
 Reader read_duration;        /* double, in seconds, from "90", "90s", "5m" or "1.5h" */
 Reader read_optional;        /* pith_optional, from 0 */
 Reader read_optional_signed; /* pith_optional */
-Reader read_shares;          /* NumberList, from "0.05,0.1" */
+Reader read_numbers;         /* NumberList, from "1,1.5,2" */
+Reader read_shares;          /* the same, each above 0 and at most 1 */
 Reader read_optional_whole;  /* pith_optional */
 Reader read_holdout;         /* pith_holdout, from a fraction or a path */
 Reader read_size;            /* pith_model_options, from "N" or "HxW" */
 Reader read_graph;           /* pith_wiring_options, from "N,M", "dense" or a file's name */
 Reader read_wiring;          /* pith_wiring_options, from "CC,CP,PP" */
-
-enum { MAX_NUMBERS = 32 };
-
-typedef struct {
-    int count;
-    double list[MAX_NUMBERS];
-} Numbers;
-
-Reader read_numbers; /* Numbers, from "1,1.5,2" */
 
 /* An enum whose constants, from 1, are in the order of the option's value: "exclude|multiply". */
 Reader read_choice;

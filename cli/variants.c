@@ -9,10 +9,6 @@
 
 enum { MOST_VARIANTS = 10000 };
 
-static int out_of_memory(void) {
-    return complain(EXIT_FAILURE, "out of memory; close other programs");
-}
-
 static bool lies_in(const void *target, const void *record, size_t size) {
     return (uintptr_t)target - (uintptr_t)record < size;
 }
@@ -53,7 +49,7 @@ static int add_variant(const char *data, char *words, char separator, Variants *
     pith_variant *variant = &variants->list[variants->count++];
     variant->name = name;
     if (!name)
-        return out_of_memory();
+        return complain_of_memory();
     while ((name = strchr(name, '\n')))
         *name = ' ';
     const pith_train_options given = training;
@@ -110,7 +106,7 @@ int variants_read(const char *data, const TextList *settings, const TextList *va
     variants->list = calloc((size_t)(settings->count + combinations), sizeof *variants->list);
     variants->words = calloc((size_t)(settings->count + combinations), sizeof *variants->words);
     if (!variants->list || !variants->words)
-        return out_of_memory();
+        return complain_of_memory();
     int status = EXIT_SUCCESS;
     for (int i = 0; status == EXIT_SUCCESS && i < settings->count; i++)
         status = add_variant(data, strdup(settings->items[i]), ' ', variants);

@@ -3,9 +3,9 @@
 
 #include "base/file.h"
 #include "base/random.h"
-#include "io/image.h"
 #include "support/check.h"
 #include "support/command.h"
+#include "support/pictures.h"
 
 #define TINY "--arch vit-t16 --size 32 --batch 4"
 #define RED "r\u00E9d <b>"
@@ -14,16 +14,12 @@ static json_t *training;
 
 /* Noise, brighter in one channel. */
 static void write_image(const char *path, int channel, uint64_t number) {
-    Arena arena = {0};
-    Image image = {24, 40, arena_allocate(&arena, image_bytes(24, 40), 1)};
+    Image image;
+    assert_ok(image_create(24, 40, &image));
     Random random = random_stream(1, "pixels", (uint64_t)channel, number);
     for (int i = 0; i < 24 * 40 * 3; i++)
         image.pixels[i] = (uint8_t)(random_below(&random, 60) + (i % 3 == channel ? 190 : 0));
-    uint8_t *bytes;
-    size_t size;
-    assert_ok(image_encode_png(&arena, &image, &bytes, &size));
-    assert_ok(file_write(path, bytes, size));
-    arena_free(&arena);
+    picture_save(path, image);
 }
 
 static int train_once(void **state) {

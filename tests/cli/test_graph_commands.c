@@ -18,14 +18,6 @@ static const json_t *last_of(const json_t *lines) {
     return json_array_get(lines, json_array_size(lines) - 1);
 }
 
-static double last_number(const char *line, const char *name) {
-    json_t *lines = shell_json(line, 0);
-    assert_true(json_is_number(json_object_get(last_of(lines), name)));
-    double number = json_number_at(last_of(lines), name, 0);
-    json_decref(lines);
-    return number;
-}
-
 static void an_ideal_core_fits_perfectly(void **state) {
     shell("printf 'a b\\na c\\na <d>\\nb c\\nb <d>\\nc <d>\\na e\\nb f\\nc g\\n<d> h\\na i\\nb "
           "j\\n' >ideal");
@@ -69,6 +61,11 @@ static void a_sweep_prints_a_line_for_each_run(void **state) {
     json_decref(lines);
 }
 
+static void a_sweep_names_a_folder_that_is_not_utf8(void **state) {
+    assert_near(last_number("pith sweep " TINY "--seeds 1 --head-only --out caf\xE9", "runs"), 1,
+                0);
+}
+
 static void two_processes_share_a_sweep_without_repeating_a_run(void **state) {
     const Outcome *outcome = shell(
         "for i in 1 2; do pith sweep " TINY "--seeds 8 --threads 1 --out both >$i.txt & done; "
@@ -104,6 +101,7 @@ int main(void) {
         cmocka_unit_test(an_ideal_core_fits_perfectly),
         cmocka_unit_test(a_generated_graph_wires_a_model_as_it_measures),
         cmocka_unit_test(a_sweep_prints_a_line_for_each_run),
+        cmocka_unit_test(a_sweep_names_a_folder_that_is_not_utf8),
         cmocka_unit_test(two_processes_share_a_sweep_without_repeating_a_run),
         cmocka_unit_test(wrong_usage_names_the_way_out),
     };

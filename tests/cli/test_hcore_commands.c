@@ -6,15 +6,11 @@
 #include "support/check.h"
 #include "support/command.h"
 
-static double number_at(const json_t *lines, size_t line, const char *key) {
-    return json_number_value(json_object_get(json_array_get(lines, line), key));
-}
-
 static void expect_cores(const char *line, const double expected[5]) {
     json_t *lines = shell_json(line, 0);
     assert_int_equal(json_array_size(lines), 5);
     for (size_t i = 0; i < 5; i++)
-        assert_near(number_at(lines, i, "core"), expected[i], 0);
+        assert_near(line_number(lines, i, "core"), expected[i], 0);
     json_decref(lines);
 }
 
@@ -42,7 +38,7 @@ static double mean_core(const char *line) {
     json_t *lines = shell_json(line, 0);
     double sum = 0, count = (double)json_array_size(lines);
     for (size_t i = 0; i < json_array_size(lines); i++)
-        sum += number_at(lines, i, "core");
+        sum += line_number(lines, i, "core");
     json_decref(lines);
     return sum / count;
 }
@@ -54,11 +50,11 @@ static void the_written_graphs_have_the_cores_that_were_used(void **state) {
     model_free(&model);
     json_t *lines = shell_json("pith hcore net/model.safetensors --out new --graphs g --json", 0);
     assert_string_equal(json_text_at(json_array_get(lines, 1), "action", ""), "zeroed");
-    assert_near(number_at(lines, 6, "redrawn"), 3, 0);
+    assert_near(line_number(lines, 6, "redrawn"), 3, 0);
     assert_near(mean_core("pith graph cores g/conv1.weight.positive.csv --bipartite --json"),
-                number_at(lines, 0, "positive_core"), 1e-6);
+                line_number(lines, 0, "positive_core"), 1e-6);
     assert_near(mean_core("pith graph cores g/fc1.weight.negative.csv --bipartite --json"),
-                number_at(lines, 4, "negative_core"), 1e-6);
+                line_number(lines, 4, "negative_core"), 1e-6);
     json_decref(lines);
     expect_complaint("pith hcore net/model.safetensors", 2, "--out");
     expect_complaint("pith hcore net/config.json --out new", 1, "not a safetensors file");

@@ -4,10 +4,6 @@
 #include "support/command.h"
 #include "support/pictures.h"
 
-static int number_at(const json_t *lines, const char *key) {
-    return (int)json_integer_value(json_object_get(json_array_get(lines, 0), key));
-}
-
 static void a_data_set_shows_all_its_problems(void **state) {
     pictures_fill("set/a", 10);
     pictures_fill("set/<b>\x1B", 10);
@@ -16,7 +12,7 @@ static void a_data_set_shows_all_its_problems(void **state) {
     json_t *lines =
         shell_json(": >set/a/1.png; cp set/a/2.png set/a/again.png; pith inspect set --json", 0);
     const json_t *facts = json_array_get(lines, 0), *problems = json_object_get(facts, "problems");
-    assert_int_equal(number_at(lines, "images"), 20);
+    assert_int_equal(line_number(lines, 0, "images"), 20);
     assert_string_equal(json_string_value(json_array_get(json_object_get(facts, "classes"), 1)),
                         "a");
     assert_int_equal(json_array_size(problems), 2);
@@ -54,8 +50,8 @@ static void the_sheet_has_a_row_for_each_class(void **state) {
 static void an_image_is_written_as_decoded_and_never_over_itself(void **state) {
     picture_save(scratch_path("photo.jpg"), picture_ramps(20, 30));
     json_t *lines = shell_json("pith inspect photo.jpg --out photo.png --json", 0);
-    assert_int_equal(number_at(lines, "width"), 30);
-    assert_int_equal(number_at(lines, "height"), 20);
+    assert_int_equal(line_number(lines, 0, "width"), 30);
+    assert_int_equal(line_number(lines, 0, "height"), 20);
     json_decref(lines);
     Image original, written;
     assert_ok(image_read(scratch_path("photo.jpg"), &original));
@@ -77,7 +73,7 @@ static void a_model_keeps_its_crop_and_oblong_size(void **state) {
     const json_t *fit = json_object_get(json_array_get(lines, 0), "preprocessing");
     assert_string_equal(json_string_value(json_object_get(fit, "fit")), "foreground");
     assert_int_equal(json_integer_value(json_object_get(fit, "width")), 16);
-    assert_true(number_at(lines, "parameters") > 5000000);
+    assert_true(line_number(lines, 0, "parameters") > 5000000);
     json_decref(lines);
     assert_non_null(strstr(shell("pith inspect run")->out, "a, b"));
 }

@@ -47,23 +47,21 @@ static void assert_same_models(const char *one, const char *other) {
     model_free(&b);
 }
 
-static double number(const json_t *lines, size_t line, const char *name) {
-    return json_number_value(json_object_get(json_array_get(lines, line), name));
-}
-
 /* Frees `lines`. */
 static void assert_same_epochs(json_t *lines, const json_t *expected) {
     assert_int_equal(json_array_size(lines), json_array_size(expected));
     const char *const names[] = {"loss", "val_loss", "val_accuracy", "test_accuracy"};
     for (size_t line = 0; line < json_array_size(lines); line++)
         for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-            assert_near(number(lines, line, names[i]), number(expected, line, names[i]), 1e-4);
+            if (json_is_number(json_object_get(json_array_get(expected, line), names[i])))
+                assert_near(line_number(lines, line, names[i]),
+                            line_number(expected, line, names[i]), 1e-4);
     json_decref(lines);
 }
 
 static void two_and_three_ranks_give_the_model_of_one(void **state) {
     json_t *alone = run_json(TRAIN TINY "--epochs 2 --out one");
-    assert_true(number(alone, 0, "loss") > 0);
+    assert_true(line_number(alone, 0, "loss") > 0);
     for (int ranks = 2; ranks <= 3; ranks++) {
         assert_same_epochs(
             run_json(MPIRUN "-n %d " TRAIN TINY "--epochs 2 --out many --overwrite", ranks), alone);
@@ -92,7 +90,7 @@ static void a_killed_rank_ends_the_job_and_other_ranks_resume_it(void **state) {
                      "kill -KILL $(cat pid1); wait $!");
     assert_int_not_equal(killed->status, 0);
     json_t *rest = run_json(MPIRUN "-n 2 " TRAIN "tiny-data --out killed --resume");
-    assert_true(number(rest, 0, "epoch") > 1);
+    assert_true(line_number(rest, 0, "epoch") > 1);
     json_decref(rest);
     json_decref(run_json(TRAIN LONG "--out unbroken"));
     assert_same_models("unbroken", "killed");
@@ -127,8 +125,8 @@ static void the_benchmark_times_the_whole_batch(void **state) {
     json_t *lines = run_json(
         MPIRUN "-n 2 \"$PITH_COMMAND\" bench train --from tiny-checkpoint --batch 5 --json");
     assert_int_equal(json_array_size(lines), 1);
-    assert_near(number(lines, 0, "batch"), 5, 0);
-    assert_true(number(lines, 0, "images_per_s") > 0);
+    assert_near(line_number(lines, 0, "batch"), 5, 0);
+    assert_true(line_number(lines, 0, "images_per_s") > 0);
     json_decref(lines);
 }
 

@@ -15,13 +15,6 @@ static int train_once(void **state) {
     return 0;
 }
 
-static double last_number(const char *line, const char *name) {
-    json_t *lines = shell_json(line, 0);
-    double number = json_number_at(json_array_get(lines, json_array_size(lines) - 1), name, NAN);
-    json_decref(lines);
-    return number;
-}
-
 static void a_run_is_folded_until_a_graph_is_named(void **state) {
     assert_true(last_number("pith bench infer --from run --steps 1 --json", "connection_ratio") <
                 1);

@@ -43,6 +43,20 @@ json_t *shell_json(const char *line, int status) {
     return lines;
 }
 
+double line_number(const json_t *lines, size_t index, const char *name) {
+    const json_t *number = json_object_get(json_array_get(lines, index), name);
+    if (!json_is_number(number))
+        fail_msg("line %zu has no number %s", index, name);
+    return json_number_value(number);
+}
+
+double last_number(const char *line, const char *name) {
+    json_t *lines = shell_json(line, 0);
+    const double number = line_number(lines, json_array_size(lines) - 1, name);
+    json_decref(lines);
+    return number;
+}
+
 void expect_complaint(const char *line, int status, const char *text) {
     const Outcome *outcome = shell(line);
     bool one_line = strcspn(outcome->err, "\n") + 1 == strlen(outcome->err);

@@ -19,6 +19,12 @@ const Outcome *shell(const char *line);
  */
 json_t *shell_json(const char *line, int status);
 
+/* The number that line `index` of them has under `name`; it must have one. */
+double line_number(const json_t *lines, size_t index, const char *name);
+
+/* Runs the line, which must succeed, and returns such a number of the last that it prints. */
+double last_number(const char *line, const char *name);
+
 /* Expects `status`, no output, and one line on standard error that contains `text`. */
 void expect_complaint(const char *line, int status, const char *text);
 

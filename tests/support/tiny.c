@@ -4,6 +4,7 @@
 #include "model/architecture.h"
 #include "model/checkpoint.h"
 #include "support/check.h"
+#include "support/pictures.h"
 
 void tiny_model(uint64_t seed, Model *model) {
     const VitShape shape = {.patch = 4,
@@ -49,17 +50,14 @@ const char *tiny_checkpoint(void) {
 static void write_images(const char *part, int count) {
     static const char *const names[TINY_CLASSES] = {"blue", "green", "red"};
     Random random = random_stream(1, part, 0, 0);
-    Arena arena = {0};
     for (int i = 0; i < count * TINY_CLASSES; i++) {
-        uint8_t pixels[TINY_BYTES], *bytes;
-        size_t size;
-        tiny_image(&random, i % TINY_CLASSES, pixels);
-        assert_ok(image_encode_png(&arena, &(Image){TINY_SIDE, TINY_SIDE, pixels}, &bytes, &size));
-        const char *path =
-            scratch_path("tiny-data/%s/%s/%d.png", part, names[i % TINY_CLASSES], i / TINY_CLASSES);
-        assert_ok(file_write(path, bytes, size));
+        const int label = i % TINY_CLASSES;
+        Image image;
+        assert_ok(image_create(TINY_SIDE, TINY_SIDE, &image));
+        tiny_image(&random, label, image.pixels);
+        picture_save(scratch_path("tiny-data/%s/%s/%d.png", part, names[label], i / TINY_CLASSES),
+                     image);
     }
-    arena_free(&arena);
 }
 
 const char *tiny_data(void) {
