@@ -63,11 +63,10 @@ if(PROJECT_IS_TOP_LEVEL)
   include(cmake/deb/build.cmake)
 endif()
 
-add_executable(time_cores EXCLUDE_FROM_ALL bench/time_cores.c)
-target_link_libraries(time_cores PRIVATE pith_library)
-
-add_executable(time_hypercores EXCLUDE_FROM_ALL bench/hypercores.c)
-target_link_libraries(time_hypercores PRIVATE pith_library)
+foreach(name time_cores time_hypercores)
+  add_executable(${name} EXCLUDE_FROM_ALL bench/${name}.c)
+  target_link_libraries(${name} PRIVATE pith_library)
+endforeach()
 
 if(PITH_TESTS)
   enable_testing()

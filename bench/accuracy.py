@@ -10,18 +10,16 @@ the rest for validation. Prints means and standard deviations, and paired 95% in
 """
 
 import argparse
-import json
 import random
 import statistics
-import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from scipy.stats import ttest_rel
+from timing import BENCH, argument_parser, json_lines
 
-HERE = Path(__file__).parent
 USUAL = ["--graph dense", "", "--speedup 1", "PyTorch"]
 
 
@@ -41,10 +39,7 @@ def lay_out_split(data: Path, seed: int, folder: Path) -> None:
 
 
 def accuracy_of(*command: object) -> float:
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    return 100 * float(json.loads(done.stdout.splitlines()[-1])["test_accuracy"])
+    return 100 * float(json_lines(*command)[-1]["test_accuracy"])
 
 
 def run_seed(args: argparse.Namespace, data: Path, seed: int) -> list[float]:
@@ -53,7 +48,7 @@ def run_seed(args: argparse.Namespace, data: Path, seed: int) -> list[float]:
         if split != data:
             lay_out_split(data, seed, split)
         train = [args.pith, "train", split, "--json", "--seed", seed, "--device", args.device]
-        peer = [sys.executable, HERE / "pytorch_recipe.py", split, Path(name, "0/options.json")]
+        peer = [sys.executable, BENCH / "pytorch_recipe.py", split, Path(name, "0/options.json")]
         accuracies = [
             accuracy_of(*peer, args.device)
             if options == "PyTorch"
@@ -70,11 +65,8 @@ def difference(ours: list[float], theirs: list[float]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
+    parser = argument_parser(__doc__)
     parser.add_argument("data", nargs="+", type=Path)
-    parser.add_argument("--pith", default=HERE.parent / "build/pith")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--jobs", type=int, default=1, help="seeds that run at once")

@@ -7,9 +7,7 @@ Pith's figure is an epoch's, with its loader. PyTorch gets its images ready as f
 the fastest of its layouts, optimisers and precisions.
 """
 
-import argparse
 import itertools
-import json
 import statistics
 import subprocess
 import tempfile
@@ -21,7 +19,7 @@ from typing import Any
 import numpy as np
 import torch
 from convnet_twin import ConvnetTwin
-from timing import BENCH, print_heading, print_row
+from timing import argument_parser, json_lines, print_heading, print_row
 
 BATCH = 64
 # --arch, filters, dense widths, images in an epoch, and the target for Pith over PyTorch
@@ -46,8 +44,7 @@ def write_noise(folder: Path, images: int = 2560) -> Path:
 def time_pith(command: str, data: Path, arch: str, images: int, out: Path) -> float:
     line = [command, "train", str(data), "--arch", arch, "--recipe", "poster", "--epochs", "3"]
     line += ["--limit", str(images), "--val", "0", "--test", "0", "--out", str(out)]
-    done = subprocess.run([*line, "--overwrite", "--json"], capture_output=True, check=True)
-    rows = [json.loads(row) for row in done.stdout.splitlines()]
+    rows = json_lines(*line, "--overwrite", "--json")
     return float(statistics.median(row["images_per_s"] for row in rows if "epoch" in row))
 
 
@@ -90,8 +87,7 @@ def time_redraw(command: str, weights: Path, out: Path) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pith", default=str(BENCH.parent / "build/pith"))
+    parser = argument_parser(__doc__)
     parser.add_argument("--data", type=Path, help="default: noise")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--compile", action="store_true", help="let PyTorch try torch.compile")

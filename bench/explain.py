@@ -7,7 +7,6 @@ Both run timm's ViT-S/16 in fp32, and take turns. Pith's time is its whole proce
 leaves out starting Python and loading the model, and is that of its fastest batch size.
 """
 
-import argparse
 import statistics
 import subprocess
 import tempfile
@@ -24,6 +23,7 @@ import torch
 from PIL import Image
 from pytorch_grad_cam import GradCAM
 from pytorch_grad_cam.utils.image import show_cam_on_image
+from timing import argument_parser
 
 MODEL = "timm/vit_small_patch16_224.augreg_in21k_ft_in1k"
 PANEL_SIDE = 448
@@ -58,11 +58,8 @@ def seconds_of(work: Callable[[], object]) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
+    parser = argument_parser(__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--pith", default=Path(__file__).parents[1] / "build/pith")
     parser.add_argument("--images", type=int, default=48)
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()

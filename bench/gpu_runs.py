@@ -7,16 +7,14 @@ The folder holds class folders of images. Needs Pillow. Fails if the losses part
 """
 
 import argparse
-import json
 import multiprocessing
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
-from timing import Job, print_heading, print_row, run_pith
+from timing import Job, json_lines, print_heading, print_row, run_pith
 
 LOSS_TOLERANCES = {"fp32": 0.01, "bf16": 0.05}  # as shares of the CPU's loss
 PHOTO_SIZE, CLASSES = (500, 375), 100  # ImageNet's commonest size
@@ -28,10 +26,7 @@ def train(pith: str, data: Path, *options: str) -> list[dict[str, Any]]:
     """The lines of the epochs."""
     with tempfile.TemporaryDirectory() as out:
         line = [pith, "train", str(data), "--out", out, "--val", "0", "--test", "0", "--json"]
-        done = subprocess.run([*line, *options], capture_output=True, text=True)
-    if done.returncode != 0:
-        sys.exit(done.stderr)
-    return [json.loads(text) for text in done.stdout.splitlines()[:-1]]
+        return json_lines(*line, *options)[:-1]
 
 
 def follows_the_cpu(args: argparse.Namespace, name: str) -> bool:

@@ -22,6 +22,7 @@ import igraph
 import networkx
 import numpy as np
 from scipy import stats
+from timing import argument_parser
 
 nibabel: Any = importlib.import_module("nibabel")  # its annotations are too partial to check by
 
@@ -189,9 +190,8 @@ def p_values(args: argparse.Namespace) -> None:
 
 def main() -> None:
     parts = [survey, detect, million, cores, small_cores, correlate, p_values]
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(part.__name__ for part in parts))
-    parser.add_argument("--pith", default="build/pith")
     parser.add_argument("--folder", help="keeps the generated files between runs")
     parser.add_argument("--cpnet-nodes", type=int, default=900, help="of the scale-free graph")
     parser.add_argument("--nodes", type=int, default=1_000_000)

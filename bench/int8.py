@@ -8,20 +8,18 @@ The images are in class folders, named as the model names its classes. The inter
 """
 
 import argparse
-import json
 import math
-import os
 import random
 import statistics
-import subprocess
 from pathlib import Path
+
+from timing import argument_parser, json_lines
 
 
 def predict(args: argparse.Namespace, files: list[Path], kernels: str, *options: str) -> list[str]:
     command = [args.pith, "predict", args.model, *files, "--json", *options]
-    environment = os.environ | ({"PITH_KERNELS": kernels} if kernels else {})
-    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, env=environment).stdout
-    labels = {answer["file"]: answer["label"] for answer in map(json.loads, output.splitlines())}
+    answers = json_lines(*command, env={"PITH_KERNELS": kernels} if kernels else None)
+    labels = {answer["file"]: answer["label"] for answer in answers}
     return [labels[str(file)] for file in files]
 
 
@@ -36,12 +34,9 @@ def row(name: str, labels: list[str], reference: list[str], truth: list[str]) ->
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
+    parser = argument_parser(__doc__)
     parser.add_argument("model")
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--pith", default=str(Path(__file__).parents[1] / "build/pith"))
     parser.add_argument("--kernels", nargs="+", default=[""], help="values of PITH_KERNELS")
     parser.add_argument("--images", type=int, help="a seeded sample of so many")
     parser.add_argument("--reference-device", default="cpu", help="where fp32 runs")

@@ -7,10 +7,7 @@ DENSE_RUN is from `pith train --cv K --graph dense`, and MASKS holds CLASS/NAME.
 explained by the fold that did not see it, for the class that the fold predicts.
 """
 
-import argparse
 import csv
-import json
-import subprocess
 import zlib
 from collections import defaultdict
 from pathlib import Path
@@ -21,6 +18,7 @@ import timm
 import torch
 from PIL import Image
 from safetensors.torch import load_file
+from timing import argument_parser, json_lines
 from torch import Tensor
 
 SIDE, GRID = 224, 14
@@ -72,13 +70,10 @@ def usual_rankings(vit: Any, pixels: Tensor) -> dict[str, Tensor]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
+    parser = argument_parser(__doc__)
     parser.add_argument("run", type=Path)
     parser.add_argument("masks", type=Path)
     parser.add_argument("--others", nargs="*", type=Path, default=[], help="more of Pith's runs")
-    parser.add_argument("--pith", default=Path(__file__).parents[1] / "build/pith")
     parser.add_argument("--device", default="cpu")
     args = parser.parse_args()
 
@@ -94,10 +89,8 @@ def main() -> None:
     first_patches: dict[str, dict[str, int]] = defaultdict(dict)
     for run in [args.run, *args.others]:
         command = [args.pith, "explain", run, *truth, "--out", run / "explained", "--json"]
-        lines = subprocess.check_output([*command, "--device", args.device]).splitlines()
-        first_patches[f"Pith, {run.name}"] = {
-            a["file"]: a["core"][0] for a in map(json.loads, lines)
-        }
+        answers = json_lines(*command, "--device", args.device)
+        first_patches[f"Pith, {run.name}"] = {each["file"]: each["core"][0] for each in answers}
     for fold, files in files_of.items():
         vit = load_vit(args.run / "folds" / fold).to(args.device)
         for some in (files[at : at + 16] for at in range(0, len(files), 16)):

@@ -14,7 +14,7 @@ import os
 import sys
 from pathlib import Path
 
-from timing import BENCH, CACHE
+from timing import CACHE, argument_parser
 
 TABLES = {
     "main": ("throughput", "main_table"),
@@ -46,12 +46,9 @@ def print_table(name: str, args: argparse.Namespace) -> None:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
+    parser = argument_parser(__doc__)
     add = parser.add_argument
     add("tables", nargs="*", metavar="TABLE", help=f"{', '.join(TABLES)}; default: all")
-    add("--pith", default=str(BENCH.parent / "build/pith"), type=os.path.abspath)
     add("--precision", choices=["fp32", "bf16"], help="of the floats; default: Pith's")
     add("--only", default="", metavar="REGEX", help="the rows of main or width to run")
     add("--rounds", type=int, default=3)

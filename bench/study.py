@@ -9,12 +9,11 @@ Prints a row for each run, with Pith's own 95% intervals.
 
 import argparse
 import itertools
-import json
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
+
+from timing import argument_parser, json_lines
 
 MODELS = {"folded": [], "masked": ["--graph", "30,10"], "dense": ["--graph", "dense"]}
 COLUMNS = ["Accuracy", "Majority", "Balanced", "AUROC", "Pointing", "Middle", "Chance", "Seconds"]
@@ -33,10 +32,7 @@ def run_study(args: argparse.Namespace, seed: int, size: int, model: str) -> str
     command += ["--cv", 5, "--size", size, "--seed", seed, "--device", args.device, *MODELS[model]]
     command += ["--truth", args.truth] if args.truth else []
     command += ["--overwrite", "--json", *args.options.split()]
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    result = json.loads(done.stdout.splitlines()[-1])
+    result = json_lines(*command)[-1]
     scores = ["accuracy", "majority_accuracy", "balanced_accuracy", "auroc"]
     cells = [model, str(size), str(seed), *(estimate(result["cv"], name) for name in scores)]
     cells += [estimate(result, f"pointing{of}") for of in ("", "_middle", "_chance")]
@@ -44,12 +40,9 @@ def run_study(args: argparse.Namespace, seed: int, size: int, model: str) -> str
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
+    parser = argument_parser(__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--truth", type=Path)
-    parser.add_argument("--pith", default=Path(__file__).parents[1] / "build/pith")
     parser.add_argument("--out", type=Path, default=Path("build/studies"), help="for the runs")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--sizes", nargs="+", type=int, default=[224])

@@ -1,6 +1,8 @@
-"""A job to time, and Pith's side of it."""
+"""What the benchmarks share: a job to time, running Pith, and printing tables."""
 
+import argparse
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Iterable
@@ -39,11 +41,22 @@ def checkpoint(model: str) -> Path:
     return folder
 
 
-def last_json(line: list[str]) -> dict[str, Any]:
-    done = subprocess.run(line, capture_output=True, text=True)
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    """With the option that every benchmark has."""
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--pith", default=str(BENCH.parent / "build/pith"), type=os.path.abspath)
+    return parser
+
+
+def json_lines(*command: object, env: dict[str, str] | None = None) -> list[dict[str, Any]]:
+    """What the command prints. Its failure ends the benchmark."""
+    line = [str(word) for word in command]
+    done = subprocess.run(line, capture_output=True, text=True, env=os.environ | (env or {}))
     if done.returncode != 0:
-        sys.exit(f"{' '.join(line)}: {done.stderr}")
-    return dict(json.loads(done.stdout.splitlines()[-1]))
+        sys.exit(f"{' '.join(line[:2])}: {done.stderr}")
+    return [json.loads(text) for text in done.stdout.splitlines()]
 
 
 def run_pith(command: str, job: Job, steps: int, *options: str) -> dict[str, Any]:
@@ -54,7 +67,7 @@ def run_pith(command: str, job: Job, steps: int, *options: str) -> dict[str, Any
         line += ["--from", str(checkpoint(job.model))]
     line += ["--size", str(job.size), "--classes", str(job.classes)]
     line += ["--threads", str(job.threads)] if job.threads else []
-    return last_json([*line, *options, *(MASK_OPTIONS if job.masked else [])])
+    return json_lines(*line, *options, *(MASK_OPTIONS if job.masked else []))[-1]
 
 
 def print_row(cells: Iterable[object]) -> None:
