@@ -9,14 +9,14 @@ typedef struct {
     int parts;
     Matrix from, bytes;
     float *scales;
-    Matrix spare; /* a row for each thread */
+    Matrix spare; /* for each thread */
 } Quantising;
 
 static Quantising carve_quantising(Layer layer, int rows, Carver *carver) {
     const int depth = quantised_depth(layer.weight->columns);
     Quantising q = {layer.cpu->parts, .bytes = carve_matrix(carver, TYPE_U8, rows, depth)};
     q.scales = carve(carver, (size_t)rows * sizeof(float));
-    q.spare = carve_matrix(carver, TYPE_F32, q.parts, depth);
+    q.spare = carve_matrix(carver, TYPE_F32, q.parts, 2 * depth);
     return q;
 }
 

@@ -97,7 +97,8 @@ INLINE Line line_of(Matrix from, ElementType type, int row, int column) {
                         : mixed_line(at, from.type, column, left);
 }
 
-INLINE float quantise_input(Matrix from, ElementType type, int row, uint8_t *to, float *mixed) {
+/* Returns the row's scale. */
+INLINE float mix_row(Matrix from, ElementType type, int row, float *mixed) {
     Extent extent = {0};
     for (int column = 0; column < from.columns; column += LINE) {
         const Line line = line_of(from, type, row, column);
@@ -106,22 +107,35 @@ INLINE float quantise_input(Matrix from, ElementType type, int row, uint8_t *to,
             vec_store(mixed + column + i * LANES, line.vectors[i]);
         }
     }
-    const float scale = scale_for(extent), inverse = 1 / scale;
-    const char *next = matrix_at(from, MIN(row + 1, from.rows - 1), 0);
-    for (int column = 0; column < from.columns; column += LINE) {
-        UNROLL for (size_t i = 0; i < element_bytes(type); i++, next += LINE) {
-            __builtin_prefetch(next); /* while this pass needs no memory */
+    return scale_for(extent);
+}
+
+/* A row is rounded one turn after it is mixed, by when its scale is ready, and meanwhile the next
+ * comes from memory. */
+INLINE void quantise_rows(Matrix from, ElementType type, Matrix to, float *scales, float *spare) {
+    float *mixed[2] = {spare, spare + to.columns};
+    for (int row = 0; row <= from.rows; row++) {
+        const float inverse = row > 0 ? 1 / scales[row - 1] : 0;
+        if (row < from.rows)
+            scales[row] = mix_row(from, type, row, mixed[row % 2]);
+        if (row == 0)
+            continue;
+        const char *next = matrix_at(from, MIN(row + 1, from.rows - 1), 0);
+        uint8_t *bytes = matrix_at(to, row - 1, 0);
+        for (int column = 0; column < from.columns; column += LINE) {
+            UNROLL for (size_t i = 0; i < element_bytes(type); i++, next += LINE) {
+                __builtin_prefetch(next);
+            }
+            store_line(bytes + column, mixed[(row - 1) % 2] + column, inverse, BYTE_OFFSET);
         }
-        store_line(to + column, mixed + column, inverse, BYTE_OFFSET);
     }
-    return scale;
 }
 
 void quantise_inputs(Matrix from, Matrix to, float *scales, float *spare) {
-    for (int row = 0; row < from.rows; row++)
-        scales[row] = from.type == TYPE_BF16
-                          ? quantise_input(from, TYPE_BF16, row, matrix_at(to, row, 0), spare)
-                          : quantise_input(from, TYPE_F32, row, matrix_at(to, row, 0), spare);
+    if (from.type == TYPE_BF16)
+        quantise_rows(from, TYPE_BF16, to, scales, spare);
+    else
+        quantise_rows(from, TYPE_F32, to, scales, spare);
 }
 
 static Line weights_line(Matrix from, int row, int column) {

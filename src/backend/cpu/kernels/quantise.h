@@ -26,7 +26,7 @@ INLINE int quantised_depth(int elements) {
     return ROUND_UP(elements, LINE);
 }
 
-/* Each row gets its own scale. `spare` has room for one row of `to` in fp32. */
+/* Each row gets its own scale. `spare` has room for two rows of `to` in fp32. */
 void quantise_inputs(Matrix from, Matrix to, float *scales, float *spare);
 
 /* Packs up to LANES rows of a weight matrix as the columns of B from `column`. */

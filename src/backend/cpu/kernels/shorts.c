@@ -3,19 +3,21 @@
 #include <math.h>
 
 static float unit_for(Matrix from) {
-    Vec largest = vec_splat(1e-15F), spoilt = vec_splat(0); /* a maximum would forget a NaN */
+    Vec largest = vec_splat(1e-15F), total = vec_splat(0); /* a maximum would forget a NaN */
     for (int row = 0; row < from.rows; row++) {
         const float *at = matrix_at(from, row, 0);
-        Vec own = vec_splat(0), sum = vec_splat(0);
-        for (int j = 0; j < from.columns; j += LANES) {
-            own = vec_max(own, vec_abs(vec_load(at + j)));
-            sum += vec_load(at + j);
+        for (int j = 0; j < from.columns; j += WIDTH_MULTIPLE) {
+            Vec own = vec_abs(vec_load(at + j)), sum = own;
+            UNROLL for (int i = LANES; i < WIDTH_MULTIPLE; i += LANES) {
+                own = vec_max(own, vec_abs(vec_load(at + j + i)));
+                sum += vec_load(at + j + i);
+            }
+            largest = vec_max(largest, own);
+            total += sum;
         }
-        largest = vec_max(largest, own);
-        spoilt += sum * 0;
     }
     const float limit = fminf(LARGEST_SHORT, sqrtf(0x1p31F / (float)from.columns) - 1);
-    return vec_largest(largest) / limit + vec_sum(spoilt);
+    return vec_largest(largest) / limit + vec_sum(total) * 0;
 }
 
 /* Each word of `to` gets an element of `low` and one of `high`, which may lack the last row. */
@@ -25,7 +27,7 @@ static void pair_up(Matrix low, Matrix high, float unit, Matrix to) {
         const float *first = matrix_at(low, row, 0), *second = matrix_at(high, row, 0);
         float *words = matrix_at(to, row, 0);
         for (int j = 0; j < low.columns; j += LANES) {
-            const int left = low.columns - j;
+            const int left = 2 * LANES <= WIDTH_MULTIPLE ? LANES : low.columns - j;
             const Vec lower = vec_get_some(first, TYPE_F32, (size_t)j, left);
             const Vec upper =
                 row < high.rows ? vec_get_some(second, TYPE_F32, (size_t)j, left) : vec_splat(0);
