@@ -59,8 +59,8 @@ static Vec weigh_in_shorts(const Column *given, float *weights) {
     const Column column = *given;
     const Vec sum = weigh_keys(&column, TYPE_I16, column.logits);
     const float most_sum = 0x1p31F / (LARGEST_SHORT + 1) - (float)column.keys;
-    const Vec factor =
-        vec_min(vec_splat(0x1p14F), most_sum / sum); /* the largest may round above 1 */
+    const Vec most_each = vec_splat(0x1p14F); /* rounding may leave the largest a little above 1 */
+    const Vec factor = vec_min(most_each, most_sum / sum);
     for (size_t key = 0; key < column.keys; key += 2) {
         const float *pair = column.logits + key * PANEL;
         vec_store(weights + key / 2 * PANEL,

@@ -32,11 +32,11 @@ static void look_past_band(const Walk *walk, int band, int bands) {
     look_ahead(ahead, share_of_b(product, next, band, bands));
 }
 
-/* Whole tiles that need no finishing are summed where they belong. */
+/* Whole tiles of fp32 that need no finishing are summed where they belong. */
 static bool sums_in_place(const Product *product, Matrix out) {
     const bool plain = product->then == THEN_ADD || (product->then == THEN_STORE && !product->bias);
-    return plain && out.type == TYPE_F32 && product->a.type != TYPE_U8 &&
-           out.rows % STRIP_ROWS == 0 && out.columns % LANES == 0;
+    return plain && out.type == TYPE_F32 && product->a.type == TYPE_F32 &&
+           out.rows % TILE_ROWS == 0 && out.columns % LANES == 0;
 }
 
 void walk_bands(const Walk *walk) {
