@@ -43,7 +43,7 @@ static pith_status plan_product(Correlator *correlator) {
                               .parameters = {&parameters[0], &parameters[1]}});
     program_derive(program, GRADIENTS_NONE);
     program_plan(program, 1);
-    return programs_share(&program, 1, &correlator->workspace);
+    return programs_share(&program, 1, true, &correlator->workspace);
 }
 
 pith_status correlator_open(const Cohort *cohort, const pith_runtime *runtime,

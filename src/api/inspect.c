@@ -76,7 +76,7 @@ pith_status pith_inspect_model(const char *name, const pith_runtime *runtime,
     TRY(model_load_to_run(name, 0, 0, &runtime->monitor, &model));
     json_t *config = config_from_model(&model);
     if (json_object_set_new(config, "parameters", json_integer(weights_total(&model.weights))) == 0)
-        *configuration = json_dumps(config, JSON_COMPACT);
+        *configuration = json_print(config, JSON_COMPACT);
     json_decref(config);
     model_free(&model);
     return *configuration ? PITH_OK : FAIL(PITH_NO_MEMORY, "%s: out of memory", name);

@@ -122,7 +122,8 @@ pith_status run_prepare(Run *run, Backend *backend, const Dataset *dataset) {
         TRY(run_folder_begin(&run->folder));
     run->folder.has_settings = true;
     TRY(settings_write(run->folder.path, &run->settings));
-    return split_file_write(run->folder.path, dataset);
+    TRY(split_file_write(run->folder.path, dataset));
+    return folder_sync(run->folder.path);
 }
 
 void run_close(Run *run) {

@@ -1,14 +1,12 @@
 #include "api/run_files.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fnmatch.h>
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/folder_lock.h"
 #include "base/numbers.h"
+#include "base/pattern.h"
 #include "data/dataset.h"
 #include "data/fold_index.h"
 #include "data/split_file.h"
@@ -18,6 +16,7 @@
 #include "train/state.h"
 
 #define FOLD_INDEX_PATH (FOLDS_FOLDER "/" FOLD_INDEX_FILE)
+#define FIGURE_FILES(ending) "*.svg" ending "|*.png" ending
 
 /* The state goes first, so that a folder that is half cleared cannot be resumed from it. */
 static const char *const run_files[] = {
@@ -49,36 +48,38 @@ bool run_files_include(const char *path) {
     return false;
 }
 
-static void remove_matching(const char *folder, const char *start, const char *pattern) {
-    DIR *listing = opendir(folder);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        if (strncmp(entry->d_name, start, strlen(start)) == 0 &&
-            fnmatch(pattern, entry->d_name + strlen(start), FNM_EXTMATCH) == 0)
-            unlinkat(dirfd(listing), entry->d_name, 0);
-    if (listing)
-        closedir(listing);
+static pith_status remove_if_of_run(const void *context, const char *path, const char *name) {
+    for (size_t i = 0; i < COUNT_OF(run_files); i++) {
+        const size_t length = strlen(run_files[i]);
+        if (strncmp(name, run_files[i], length) == 0 &&
+            pattern_matches(PARTIAL_FILE_PATTERN, name + length))
+            return file_remove(path);
+    }
+    return PITH_OK;
 }
 
-void run_files_remove_partial(const char *folder) {
-    for (size_t i = 0; i < COUNT_OF(run_files); i++)
-        remove_matching(folder, run_files[i], PARTIAL_FILE_PATTERN);
+pith_status run_files_remove_partial(const char *folder) {
+    Path folds;
+    TRY(path_format(&folds, "%s/" FOLDS_FOLDER, folder));
+    TRY(files_remove(folds.text, FOLD_INDEX_FILE PARTIAL_FILE_PATTERN));
+    return folder_visit(folder, "*" PARTIAL_FILE_PATTERN, remove_if_of_run, NULL);
 }
 
-/* A run that came from elsewhere may hold a link in a folder's place. Only the link goes, not the
- * files that it leads to. */
-static void remove_if_link(const char *path) {
-    struct stat info;
-    if (lstat(path, &info) == 0 && S_ISLNK(info.st_mode))
-        unlink(path);
-}
-
-pith_status run_files_remove_figures(const char *folder) {
+static pith_status remove_figures(const char *folder, const char *patterns) {
     Path path;
     TRY(path_format(&path, "%s/" FIGURES_FOLDER, folder));
     remove_if_link(path.text);
-    remove_matching(path.text, "", "*.@(svg|png)?(" PARTIAL_FILE_PATTERN ")");
+    TRY(files_remove(path.text, patterns));
     rmdir(path.text); /* if that has emptied it, here and below */
     return PITH_OK;
+}
+
+pith_status run_files_remove_figures(const char *folder) {
+    return remove_figures(folder, FIGURE_FILES("") "|" FIGURE_FILES(PARTIAL_FILE_PATTERN));
+}
+
+pith_status run_files_remove_partial_figures(const char *folder) {
+    return remove_figures(folder, FIGURE_FILES(PARTIAL_FILE_PATTERN));
 }
 
 static pith_status remove_fold(const char *folder, int number) {
@@ -95,7 +96,7 @@ static pith_status remove_fold(const char *folder, int number) {
     return status;
 }
 
-pith_status run_files_remove(const char *folder) {
+static pith_status remove_run(const char *folder, bool spares_model) {
     Path path;
     TRY(path_format(&path, "%s/" FOLDS_FOLDER, folder));
     remove_if_link(path.text);
@@ -103,11 +104,20 @@ pith_status run_files_remove(const char *folder) {
         TRY(remove_fold(folder, number));
     for (size_t i = 0; i < COUNT_OF(run_files); i++) {
         TRY(path_format(&path, "%s/%s", folder, run_files[i]));
-        if (unlink(path.text) != 0 && errno != ENOENT && errno != ENOTDIR)
-            return fail_errno(path.text, "remove");
+        if (!spares_model ||
+            !pattern_matches(WEIGHTS_FILE "|" CONFIG_FILE "|" SPLIT_FILE, run_files[i]))
+            TRY(file_remove(path.text));
     }
-    run_files_remove_partial(folder);
+    TRY(run_files_remove_partial(folder));
     TRY(path_format(&path, "%s/" FOLDS_FOLDER, folder));
     rmdir(path.text);
     return run_files_remove_figures(folder);
+}
+
+pith_status run_files_remove(const char *folder) {
+    return remove_run(folder, false);
+}
+
+pith_status run_files_remove_all_but_model(const char *folder) {
+    return remove_run(folder, true);
 }

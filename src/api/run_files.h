@@ -2,7 +2,7 @@
 #ifndef PITH_API_RUN_FILES_H
 #define PITH_API_RUN_FILES_H
 
-#include "base/file.h"
+#include "base/entries.h"
 #include "data/own_output.h"
 
 #define METRICS_FILE "metrics.csv"
@@ -17,9 +17,13 @@ const char *run_files_find(const char *folder);
 bool run_files_include(const char *path);
 
 /* A killed run leaves the file that it was writing. */
-void run_files_remove_partial(const char *folder);
+pith_status run_files_remove_partial(const char *folder);
+pith_status run_files_remove_partial_figures(const char *folder);
 
 pith_status run_files_remove(const char *folder);
 pith_status run_files_remove_figures(const char *folder);
+
+/* Leaves the three files that prediction and evaluation read, which every run replaces. */
+pith_status run_files_remove_all_but_model(const char *folder);
 
 #endif

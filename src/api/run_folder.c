@@ -1,54 +1,73 @@
 #include "api/run_folder.h"
 
-#include <dirent.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/cluster.h"
+#include "data/split_file.h"
+#include "model/source.h"
 #include "train/settings.h"
 #include "train/state.h"
 
-/* A replacement gets the second name before it moves up, so a move that is cut short can be told
- * from a run that is, and completed. */
-#define REPLACEMENT_FOLDER "replacement.partial"
-#define MOVING_FOLDER "replacement.moving"
+/* A replacement's name says how far it has come, so whoever claims the folder next can go on from
+ * there. The folder holds a model that opens throughout: the weights are replaced by one rename,
+ * and carry their own configuration. */
+#define REPLACEMENT_FOLDER "replacement.partial" /* it is training */
+#define READY_FOLDER "replacement.ready"         /* the earlier run's other files are going */
+#define MOVING_FOLDER "replacement.moving"       /* its own are moving up */
 
 static pith_status merge(const char *from, const char *to);
 
-static pith_status move_entry(const char *from, const char *to, const char *name) {
-    Path source, target;
-    if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
-        return PITH_OK;
-    TRY(path_format(&source, "%s/%s", from, name));
-    TRY(path_format(&target, "%s/%s", to, name));
-    if (rename(source.text, target.text) == 0)
-        return PITH_OK;
-    return is_folder(source.text) && is_folder(target.text) ? merge(source.text, target.text)
-                                                            : fail_errno(target.text, "replace");
+static pith_status move_into(const void *folder, const char *path, const char *name) {
+    Path target;
+    TRY(path_format(&target, "%s/%s", (const char *)folder, name));
+    if (is_folder(path) && is_folder(target.text))
+        return merge(path, target.text);
+    return rename(path, target.text) == 0 ? PITH_OK : fail_errno(target.text, "replace");
 }
 
-/* Moves all that one folder holds into another, and removes it. */
+/* Moves all that one folder holds into another, the model first, and removes it. */
 static pith_status merge(const char *from, const char *to) {
-    DIR *listing = opendir(from);
-    if (!listing)
-        return fail_errno(from, "open");
-    pith_status status = PITH_OK;
-    for (const struct dirent *entry; status == PITH_OK && (entry = readdir(listing));)
-        status = move_entry(from, to, entry->d_name);
-    closedir(listing);
+    TRY(folder_visit(from, WEIGHTS_FILE, move_into, to));
+    TRY(folder_visit(from, CONFIG_FILE "|" SPLIT_FILE, move_into, to));
+    TRY(folder_visit(from, "*", move_into, to));
     rmdir(from);
-    return status;
+    return folder_sync(to);
+}
+
+static pith_status rename_within(const char *out, const char *name, const char *new_name) {
+    Path from, to;
+    TRY(path_format(&from, "%s/%s", out, name));
+    TRY(path_format(&to, "%s/%s", out, new_name));
+    return rename(from.text, to.text) == 0 ? folder_sync(out) : fail_errno(from.text, "move");
 }
 
 static pith_status complete_move(const char *out) {
+    if (folder_holds(out, READY_FOLDER)) {
+        TRY(run_files_remove_all_but_model(out));
+        TRY(rename_within(out, READY_FOLDER, MOVING_FOLDER));
+    }
     Path moving;
     TRY(path_format(&moving, "%s/" MOVING_FOLDER, out));
+    remove_if_link(moving.text);
     return is_folder(moving.text) ? merge(moving.text, out) : PITH_OK;
+}
+
+bool run_folder_has_replacement(const char *out) {
+    return folder_holds(out, REPLACEMENT_FOLDER "/" SETTINGS_FILE);
+}
+
+pith_status run_folder_drop_replacement(const char *out) {
+    Path replacement;
+    TRY(path_format(&replacement, "%s/" REPLACEMENT_FOLDER, out));
+    remove_if_link(replacement.text);
+    TRY(run_files_remove(replacement.text));
+    rmdir(replacement.text);
+    return PITH_OK;
 }
 
 static pith_status check_is_free(const RunFolder *folder) {
     const char *out = folder->out, *file = run_files_find(out);
-    if (folder_holds(out, SETTINGS_FILE) || folder_holds(folder->replacement.text, SETTINGS_FILE))
+    if (folder_holds(out, SETTINGS_FILE) || run_folder_has_replacement(out))
         return FAIL(PITH_BAD_INPUT,
                     "%s: it holds a run already; give --resume to go on with it, "
                     "--overwrite to replace it, or another --out",
@@ -74,12 +93,11 @@ static pith_status claim(const pith_train_options *options, RunFolder *folder) {
     TRY(folder_lock(out, &folder->lock));
     folder->created = !existed;
     TRY(complete_move(out));
-    run_files_remove_partial(out);
-    run_files_remove_partial(replacement);
+    TRY(run_files_remove_partial(out));
+    TRY(run_files_remove_partial(replacement));
 
-    folder->replaces = options->overwrite
-                           ? run_files_find(out) != NULL
-                           : options->resume && folder_holds(replacement, SETTINGS_FILE);
+    folder->replaces = options->overwrite ? run_files_find(out) != NULL
+                                          : options->resume && run_folder_has_replacement(out);
     const char *path = folder->replaces ? replacement : out;
     folder->has_settings = options->resume && folder_holds(path, SETTINGS_FILE);
     folder->has_state = folder->has_settings && folder_holds(path, STATE_FILE);
@@ -103,20 +121,15 @@ pith_status run_folder_claim(const pith_train_options *options, pith_cluster *cl
 
 pith_status run_folder_begin(const RunFolder *folder) {
     TRY(folder_lock_check(&folder->lock));
-    TRY(run_files_remove(folder->replacement.text));
-    rmdir(folder->replacement.text);
+    TRY(run_folder_drop_replacement(folder->out));
     return folder_create(folder->path);
 }
 
 pith_status run_folder_publish(const RunFolder *folder) {
     if (!folder->replaces)
         return PITH_OK;
-    Path moving;
-    TRY(path_format(&moving, "%s/" MOVING_FOLDER, folder->out));
     TRY(folder_lock_check(&folder->lock));
-    TRY(run_files_remove(folder->out));
-    if (rename(folder->path, moving.text) != 0)
-        return fail_errno(folder->path, "move");
+    TRY(rename_within(folder->out, REPLACEMENT_FOLDER, READY_FOLDER));
     return complete_move(folder->out);
 }
 

@@ -33,6 +33,10 @@ pith_status run_folder_begin(const RunFolder *folder);
 /* Once the run has a model: if it is a replacement, puts it in the earlier run's place. */
 pith_status run_folder_publish(const RunFolder *folder);
 
+/* Whether a run has begun to replace the one in `out`; and removing that run. */
+bool run_folder_has_replacement(const char *out);
+pith_status run_folder_drop_replacement(const char *out);
+
 /* Unlocks it, and removes it if it was made for a run that never began. */
 void run_folder_release(RunFolder *folder);
 

@@ -108,11 +108,15 @@ static pith_status score_and_write(Scoring *job, pith_train_result *result) {
     result->connection_ratio = pith_model_describe(job->model).connection_ratio;
     TRY(list_images_of_folds(job, &of_folds));
 
+    /* After a kill between their saves the model is an epoch ahead of the state, until the end. */
+    const RunState *state = &run->trainer.state;
+    const float *known = state->finished && state->has_best_logits ? state->best_logits : NULL;
+
     /* In the order in which pith_train_scores prefers them. */
     const Holdout holdouts[] = {
         {"cv", "cross-validating", of_folds, job->model->fold_index, &result->cv, NULL},
         {"test", "testing", parts[PART_TEST], NULL, &result->test, NULL},
-        {"val", "validating", parts[PART_VAL], NULL, &result->val, run->trainer.best_logits}};
+        {"val", "validating", parts[PART_VAL], NULL, &result->val, known}};
     Findings findings[COUNT_OF(holdouts)] = {{.answers.question.model = job->model}};
     PredictedPart predicted[COUNT_OF(holdouts)];
     int count = 0;

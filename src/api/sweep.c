@@ -9,8 +9,6 @@
 #include "base/monitor.h"
 #include "report/sweep_report.h"
 
-enum { WINNER_LOCK = 2 * MAX_SWEEP_RUNS };
-
 static pith_status check_options(Sweep *sweep) {
     const pith_sweep_options *options = sweep->options;
     if (options->variant_count < 1 || !options->out || options->grid < 0 || options->seeds < 0)
@@ -136,6 +134,8 @@ static pith_status conclude(Sweep *sweep, pith_sweep_result *result) {
             return FAIL(PITH_BAD_INPUT, "every run failed; the first, as %s",
                         last_round(sweep)->trials->record.error);
         TRY(trial_keep(sweep, winner, &result->best));
+        if (result->best.finished)
+            TRY(sweep_tidy(sweep));
         result->winner = result->best.finished ? winner->setting : -1;
         result->winner_seed = winner->record.seed;
     }

@@ -14,6 +14,9 @@
 
 enum { MAX_SWEEP_RUNS = 100000, MOST_ROUNDS = 8, KEPT_ONE_IN = 3 };
 
+/* After those of the runs. Every process at work shares the last. */
+enum { WINNER_LOCK = 2 * MAX_SWEEP_RUNS, ENTRY_LOCK, PRESENCE_LOCK };
+
 typedef struct {
     int setting;
     bool done, told; /* the caller has heard of it */
@@ -69,6 +72,12 @@ pith_status sweep_cost(Sweep *sweep, bool timed, pith_sweep_plan *plan);
 
 /* Makes `out` this sweep's, or fails if it holds another. A dry run only looks. */
 pith_status sweep_claim_folder(Sweep *sweep);
+
+/* Whether the best model that is there belongs to the sweep that this one replaces. */
+bool sweep_replaces_best(const Sweep *sweep);
+
+/* Once it has its own: removes that sweep, and the folders of runs that kills have left. */
+pith_status sweep_tidy(const Sweep *sweep);
 
 /* Removes a run's own files, and then its folder if that is empty. */
 pith_status sweep_remove_run(const char *path);

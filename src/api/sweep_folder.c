@@ -1,27 +1,21 @@
-/* What a sweep keeps in its folder: its plan, a record of each run, and the locks. */
-#include <dirent.h>
+/* What a sweep keeps in its folder: its plan, the locks, and the sweep that it replaces. */
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include "api/sweep.h"
 #include "base/cluster.h"
-#include "train/fields.h"
 
 #define LOCKS_FILE "locks"
 #define TRIAL_PATTERN "round[0-9]-setting[0-9]*-seed[0-9]*"
+#define OWN_FILES(ending) PLAN_FILE ending "|" REPORT_FILE ending "|" RUNS_FILE ending
+
+/* With --overwrite, the earlier sweep's files wait here until the new one has its best model. While
+ * this folder exists, the model in BEST_FOLDER is the earlier one's. */
+#define EARLIER_FOLDER "earlier.partial"
 
 enum { FORMAT_VERSION = 1 };
-
-static const Field record_fields[] = {
-    {"error", FIELD_TEXT, .offset = offsetof(pith_sweep_run, error)},
-    {"test_accuracy", FIELD_REAL, .offset = offsetof(pith_sweep_run, test_accuracy)},
-    {"connection_ratio", FIELD_REAL, .offset = offsetof(pith_sweep_run, connection_ratio)},
-    {"seconds", FIELD_REAL, .offset = offsetof(pith_sweep_run, seconds)},
-    {0},
-};
 
 /* By content, so that the data may lie elsewhere on another machine. */
 static json_int_t hash_of_split(const Dataset *dataset) {
@@ -71,51 +65,71 @@ static pith_status check_plan(const Sweep *sweep, const char *path) {
     return status;
 }
 
+/* A sweep's locks guard its runs, so a run's own lock can only be one that a kill has left. */
 pith_status sweep_remove_run(const char *path) {
+    remove_if_link(path);
     TRY(run_files_remove(path));
+    TRY(files_remove(path, LOCK_FILE));
     rmdir(path);
     return PITH_OK;
 }
 
-static pith_status remove_trial(const char *runs, const char *name) {
-    Path path;
-    TRY(path_format(&path, "%s/%s", runs, name));
-    if (is_folder(path.text))
-        return sweep_remove_run(path.text);
-    return unlink(path.text) == 0 ? PITH_OK : fail_errno(path.text, "remove");
-}
-
-static bool lock_bytes(const Sweep *sweep, short type, int first, int count) {
-    struct flock range = {.l_type = type, .l_whence = SEEK_SET, .l_start = first, .l_len = count};
+static bool lock_byte(const Sweep *sweep, int command, short type, int id) {
+    struct flock range = {.l_type = type, .l_whence = SEEK_SET, .l_start = id, .l_len = 1};
     /* Some network file systems have no locks; --shard keeps processes apart there. */
-    return fcntl(sweep->locks, F_OFD_SETLK, &range) == 0 || (errno != EAGAIN && errno != EACCES);
+    return fcntl(sweep->locks, command, &range) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 
 bool sweep_lock(const Sweep *sweep, int id) {
-    return lock_bytes(sweep, F_WRLCK, id, 1);
+    return lock_byte(sweep, F_OFD_SETLK, F_WRLCK, id);
 }
 
 void sweep_unlock(const Sweep *sweep, int id) {
-    lock_bytes(sweep, F_UNLCK, id, 1);
+    lock_byte(sweep, F_OFD_SETLK, F_UNLCK, id);
 }
 
-/* Removes what a sweep wrote, and nothing else. */
-static pith_status clear(const Sweep *sweep, const char *runs) {
-    if (!lock_bytes(sweep, F_WRLCK, 0, 0))
-        return FAIL(PITH_IO_ERROR,
-                    "%s: another process is at work in it; leave out --overwrite to join it",
-                    sweep->options->out);
-    Path best;
-    TRY(path_format(&best, "%s/" BEST_FOLDER, sweep->options->out));
-    pith_status status = sweep_remove_run(best.text);
-    DIR *listing = opendir(runs);
-    for (const struct dirent *entry; status == PITH_OK && listing && (entry = readdir(listing));)
-        if (fnmatch(TRIAL_PATTERN, entry->d_name, 0) == 0)
-            status = remove_trial(runs, entry->d_name);
-    if (listing)
-        closedir(listing);
-    lock_bytes(sweep, F_UNLCK, 0, 0);
-    return status;
+/* Moves a file into `folder` or, if that is NULL, removes it. An unfinished run is removed. */
+static pith_status put_away(const void *folder, const char *path, const char *name) {
+    if (is_folder(path))
+        return sweep_remove_run(path);
+    if (!folder)
+        return file_remove(path);
+    Path target;
+    TRY(path_format(&target, "%s/%s", (const char *)folder, name));
+    return rename(path, target.text) == 0 ? PITH_OK : fail_errno(path, "move");
+}
+
+/* The plan goes last. Once it has gone, what is here is a replacement that is being given up. */
+static pith_status set_aside(const char *out, const char *runs) {
+    Path earlier, best;
+    TRY(path_format(&earlier, "%s/" EARLIER_FOLDER, out));
+    TRY(path_format(&best, "%s/" BEST_FOLDER, out));
+    remove_if_link(earlier.text);
+    TRY(folder_create(earlier.text));
+    const char *to = folder_holds(earlier.text, PLAN_FILE) ? NULL : earlier.text;
+    TRY(run_folder_drop_replacement(best.text));
+    TRY(folder_visit(runs, TRIAL_PATTERN, put_away, to));
+    TRY(folder_visit(out, REPORT_FILE "|" RUNS_FILE, put_away, to));
+    return to ? folder_visit(out, PLAN_FILE, put_away, to) : PITH_OK;
+}
+
+bool sweep_replaces_best(const Sweep *sweep) {
+    return folder_holds(sweep->options->out, EARLIER_FOLDER);
+}
+
+static pith_status remove_if_run(const void *context, const char *path, const char *name) {
+    return is_folder(path) ? sweep_remove_run(path) : PITH_OK;
+}
+
+pith_status sweep_tidy(const Sweep *sweep) {
+    Path runs, earlier;
+    TRY(path_format(&runs, "%s/" RUNS_FOLDER, sweep->options->out));
+    TRY(path_format(&earlier, "%s/" EARLIER_FOLDER, sweep->options->out));
+    TRY(folder_visit(runs.text, TRIAL_PATTERN, remove_if_run, NULL));
+    remove_if_link(earlier.text);
+    TRY(files_remove(earlier.text, TRIAL_PATTERN "|" OWN_FILES("")));
+    rmdir(earlier.text);
+    return PITH_OK;
 }
 
 /* Another process may be starting too: its plan comes before any of its other files. */
@@ -132,77 +146,48 @@ static pith_status check_is_free(const char *out, const char *plan) {
     return PITH_OK;
 }
 
+static pith_status check_folder(const Sweep *sweep, const char *plan) {
+    if (sweep->options->overwrite)
+        return PITH_OK;
+    return is_file(plan) ? check_plan(sweep, plan) : check_is_free(sweep->options->out, plan);
+}
+
+/* One process at a time is here, so of two sweeps that start together the second finds the first.
+ */
+static pith_status enter(const Sweep *sweep, const char *plan, const char *runs) {
+    const char *out = sweep->options->out;
+    const bool replaces = sweep->options->overwrite;
+    TRY(check_folder(sweep, plan));
+    if (sweep_lock(sweep, PRESENCE_LOCK)) { /* alone, so what is half written was left by a kill */
+        TRY(files_remove(out, OWN_FILES(PARTIAL_FILE_PATTERN)));
+        TRY(run_files_remove_partial_figures(out));
+        TRY(files_remove(runs, TRIAL_PATTERN PARTIAL_FILE_PATTERN));
+    } else if (replaces) {
+        return FAIL(PITH_IO_ERROR,
+                    "%s: another process is at work in it; leave out --overwrite to join it", out);
+    }
+    if (replaces)
+        TRY(set_aside(out, runs));
+    return replaces || !is_file(plan) ? json_write(plan, plan_json(sweep)) : PITH_OK;
+}
+
 pith_status sweep_claim_folder(Sweep *sweep) {
-    const pith_sweep_options *options = sweep->options;
-    bool replaces = options->overwrite && cluster_rank(sweep->cluster) == 0;
     Path plan, runs, locks;
-    TRY(path_format(&plan, "%s/" PLAN_FILE, options->out));
-    TRY(path_format(&runs, "%s/" RUNS_FOLDER, options->out));
+    TRY(path_format(&plan, "%s/" PLAN_FILE, sweep->options->out));
+    TRY(path_format(&runs, "%s/" RUNS_FOLDER, sweep->options->out));
     TRY(path_format(&locks, "%s/" LOCKS_FILE, runs.text));
-    if (!options->overwrite)
-        TRY(is_file(plan.text) ? check_plan(sweep, plan.text)
-                               : check_is_free(options->out, plan.text));
-    if (options->dry_run)
+    TRY(check_folder(sweep, plan.text));
+    if (sweep->options->dry_run)
         return PITH_OK;
     TRY(folder_create(runs.text));
     sweep->locks = open(locks.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (sweep->locks < 0)
         return fail_errno(locks.text, "write");
-    if (replaces)
-        TRY(clear(sweep, runs.text));
-    if (replaces || (!options->overwrite && !is_file(plan.text)))
-        TRY(json_write(plan.text, plan_json(sweep)));
-    return cluster_meet(sweep->cluster);
-}
-
-pith_status trial_path(const Sweep *sweep, const Trial *trial, const char *ending, Path *path) {
-    return path_format(path, "%s/" RUNS_FOLDER "/round%d-setting%d-seed%llu%s", sweep->options->out,
-                       trial->record.round, trial->setting + 1,
-                       (unsigned long long)trial->record.seed, ending);
-}
-
-pith_status trial_write(const Sweep *sweep, const Trial *trial, const pith_sweep_run *record) {
-    Path path;
-    TRY(trial_path(sweep, trial, ".json", &path));
-    json_t *history = json_array();
-    for (int i = 0; i < record->history_count; i++)
-        history = json_push(history, fields_to_json(EPOCH_FIELDS, &record->history[i]));
-    return json_write(path.text,
-                      json_pack("{so so so}", "setting", json_from_text(record->setting), "result",
-                                fields_to_json(record_fields, record), "history", history));
-}
-
-static pith_status take_record(Arena *arena, const char *path, const json_t *stored,
-                               pith_sweep_run *record) {
-    const json_t *list = json_object_get(stored, "history");
-    pith_epoch *history;
-    record->history_count = (int)json_array_size(list);
-    record->test_accuracy = record->connection_ratio = record->seconds =
-        0; /* as the file leaves out */
-    TRY_NEW(arena, history, record->history_count);
-    TRY(fields_from_json(arena, record_fields, json_object_get(stored, "result"), path, record));
-    for (int i = 0; i < record->history_count; i++) {
-        TRY(fields_from_json(arena, EPOCH_FIELDS, json_array_get(list, (size_t)i), path,
-                             &history[i]));
-        record->best = history[i].best ? &history[i] : record->best;
+    if (cluster_rank(sweep->cluster) == 0) { /* which stands for the others */
+        lock_byte(sweep, F_OFD_SETLKW, F_WRLCK, ENTRY_LOCK);
+        TRY(enter(sweep, plan.text, runs.text));
+        lock_byte(sweep, F_OFD_SETLK, F_RDLCK, PRESENCE_LOCK);
+        sweep_unlock(sweep, ENTRY_LOCK);
     }
-    record->history = history;
-    if (!record->best == !record->error)
-        return FAIL(PITH_BAD_INPUT, "%s: not the record of a run; remove it, to run that one again",
-                    path);
-    return PITH_OK;
-}
-
-pith_status trial_read(Sweep *sweep, Trial *trial) {
-    Path path;
-    json_t *stored;
-    TRY(trial_path(sweep, trial, ".json", &path));
-    if (trial->done || !is_file(path.text) ||
-        (sweep->options->dry_run && sweep->options->overwrite))
-        return PITH_OK;
-    TRY(json_read(path.text, &stored));
-    pith_status status = take_record(&sweep->arena, path.text, stored, &trial->record);
-    json_decref(stored);
-    trial->done = status == PITH_OK;
-    return status;
+    return cluster_meet(sweep->cluster);
 }

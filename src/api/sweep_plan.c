@@ -14,14 +14,20 @@ static json_t *data_settings(const pith_train_options *from) {
 
 /* A model that Pith trained has a say in the split, since its own images must stay out of the test.
  */
-static bool splits_alike(const pith_train_options *a, const pith_train_options *b) {
+static pith_status check_splits_alike(const pith_train_options *a, const pith_train_options *b) {
     json_t *own = data_settings(a), *other = data_settings(b);
+    const bool compared = own && other;
     bool alike = json_equal(own, other) && a->data && b->data && strcmp(a->data, b->data) == 0;
     json_decref(own);
     json_decref(other);
+    if (!compared)
+        return FAIL(PITH_NO_MEMORY, "out of memory");
     const char *from = a->model.from, *other_from = b->model.from;
-    return alike && ((from && other_from && strcmp(from, other_from) == 0) ||
-                     (!is_own_model(from) && !is_own_model(other_from)));
+    if (alike && ((from && other_from && strcmp(from, other_from) == 0) ||
+                  (!is_own_model(from) && !is_own_model(other_from))))
+        return PITH_OK;
+    return FAIL(PITH_BAD_OPTION, "all settings share one split of the data; vary no option that "
+                                 "decides it, nor a starting model that Pith trained");
 }
 
 static pith_status preview_variant(Sweep *sweep, int index, Run *run) {
@@ -31,10 +37,7 @@ static pith_status preview_variant(Sweep *sweep, int index, Run *run) {
     options.out = sweep->options->out;
     if (options.folds)
         return FAIL(PITH_BAD_OPTION, "a sweep chooses on one split; leave out --cv");
-    if (!splits_alike(&options, &variants[0].options))
-        return FAIL(PITH_BAD_OPTION,
-                    "all settings share one split of the data; vary no option that "
-                    "decides it, nor a starting model that Pith trained");
+    TRY(check_splits_alike(&options, &variants[0].options));
     if (sweep->options->grid && wiring->graph != PITH_GRAPH_DEFAULT)
         return FAIL(PITH_BAD_OPTION, "--grid chooses the graphs; leave out --graph");
     if (sweep->options->grid)
@@ -97,7 +100,7 @@ static pith_status add_unless_repeated(Sweep *sweep, int variant, json_t *seen) 
     if (effective.options.init.method != PITH_INIT_HCORE)
         effective.options.init = (pith_init_options){.method = effective.options.init.method};
     json_t *settings = settings_to_json(&effective);
-    char *key = json_dumps(settings, JSON_COMPACT);
+    char *key = json_print(settings, JSON_COMPACT);
     bool repeats = key && json_object_get(seen, key);
     bool noted = json_object_set_new(seen, key, settings) == 0;
     free(key);

@@ -6,21 +6,24 @@
 #include "api/sweep.h"
 #include "base/monitor.h"
 
+typedef enum { KEEP_HISTORY, KEEP_MODEL, REPLACE_MODEL } Keeping;
+
 static pith_status train(Sweep *sweep, const Trial *trial, double share, const char *folder,
-                         bool keeps_model, Run *run) {
+                         Keeping keeping, Run *run) {
     pith_train_options options = sweep_run_options(sweep, trial->setting, share);
     pith_runtime runtime = sweep->runtime;
     double limit = sweep->options->time_limit;
     runtime.seed = trial->record.seed;
     options.out = folder;
-    options.resume = is_own_model(folder);
-    options.overwrite = false;
+    options.resume =
+        keeping == REPLACE_MODEL ? run_folder_has_replacement(folder) : is_own_model(folder);
+    options.overwrite = keeping == REPLACE_MODEL && !options.resume;
     if (options.resume) /* its notices were given when it began */
         runtime.monitor.notice = NULL;
     options.time_limit = limit > 0 ? fmax(sweep->began + limit - seconds_now(), 1e-3) : 0;
     TRY(run_open(&options, &runtime, run));
     TRY(run_prepare(run, sweep->backend, &sweep->dataset));
-    run->trainer.is_trial = !keeps_model;
+    run->trainer.is_trial = keeping == KEEP_HISTORY;
     run->trainer.tests_epochs = sweep->options->test_curves && share == 1;
     return trainer_run(&run->trainer);
 }
@@ -47,7 +50,8 @@ pith_status trial_run(Sweep *sweep, Trial *trial, double share) {
     Path folder;
     TRY(trial_path(sweep, trial, "", &folder));
     Run run = {0};
-    pith_status status = train(sweep, trial, share, folder.text, tests, &run);
+    pith_status status =
+        train(sweep, trial, share, folder.text, tests ? KEEP_MODEL : KEEP_HISTORY, &run);
     if (status == PITH_DIVERGED || status == PITH_BAD_OPTION) {
         pith_sweep_run record = trial->record;
         record.error = pith_error_message();
@@ -65,7 +69,8 @@ pith_status trial_keep(Sweep *sweep, const Trial *trial, pith_train_result *resu
     Path folder;
     TRY(path_format(&folder, "%s/" BEST_FOLDER, sweep->options->out));
     Run run = {0};
-    pith_status status = train(sweep, trial, 1, folder.text, true, &run);
+    pith_status status = train(sweep, trial, 1, folder.text,
+                               sweep_replaces_best(sweep) ? REPLACE_MODEL : KEEP_MODEL, &run);
     if (status == PITH_OK && run.trainer.state.finished)
         status = run_finish(&run, &sweep->dataset, result);
     run_close(&run);

@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -21,7 +22,7 @@ struct ArenaBlock {
 
 static void *out_of_memory(double bytes) {
     error_set("out of memory: %.0f MB more were needed; close other programs or lower --size",
-              bytes / 1e6);
+              ceil(bytes / 1e6));
     return NULL;
 }
 

@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 pith_status fail_errno(const char *path, const char *action) {
-    return FAIL(PITH_IO_ERROR, "%s: cannot %s: %s", path, action, strerror(errno));
+    const pith_status status = errno == ENOMEM ? PITH_NO_MEMORY : PITH_IO_ERROR;
+    return FAIL(status, "%s: cannot %s: %s", path, action, strerror(errno));
 }
 
 pith_status path_format(Path *path, const char *format, ...) {
@@ -50,6 +51,17 @@ pith_status folder_create(const char *path) {
     if (!is_folder(path))
         return FAIL(PITH_IO_ERROR, "'%s' is not a folder; choose another name", path);
     return PITH_OK;
+}
+
+pith_status folder_sync(const char *path) {
+    const int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail_errno(path, "open");
+    /* A file system that cannot sync a folder says EINVAL. */
+    const pith_status status =
+        fsync(descriptor) == 0 || errno == EINVAL ? PITH_OK : fail_errno(path, "write");
+    close(descriptor);
+    return status;
 }
 
 static pith_status map_open_file(const char *path, int descriptor, MappedFile *file) {
@@ -108,8 +120,10 @@ void file_unmap(MappedFile *file) {
 pith_status file_begin(const char *path, NewFile *file) {
     file->stream = NULL;
     TRY(path_format(&file->path, "%s", path));
-    TRY(path_format(&file->temporary, "%s.%d.partial", path, (int)getpid()));
-    file->stream = fopen(file->temporary.text, "wbe");
+    for (int number = 0; number == 0 || (!file->stream && errno == EEXIST); number++) {
+        TRY(path_format(&file->temporary, "%s.%d.partial", path, number));
+        file->stream = fopen(file->temporary.text, "wbxe"); /* no two writers get one name */
+    }
     return file->stream ? PITH_OK : fail_errno(path, "write");
 }
 

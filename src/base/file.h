@@ -24,6 +24,9 @@ bool is_same_file(const char *a, const char *b); /* or folder; false if either i
 /* As `mkdir -p`. */
 pith_status folder_create(const char *path);
 
+/* Makes the renames within it outlast a power cut. */
+pith_status folder_sync(const char *path);
+
 typedef struct {
     const uint8_t *bytes; /* NULL for an empty file */
     size_t size;
@@ -55,7 +58,7 @@ pith_status file_finish(NewFile *file, pith_status status);
 
 pith_status file_write(const char *path, const void *bytes, size_t size);
 
-/* PITH_IO_ERROR, with "`path`: cannot `action`: " and errno's text. */
+/* PITH_IO_ERROR or PITH_NO_MEMORY, with "`path`: cannot `action`: " and errno's text. */
 pith_status fail_errno(const char *path, const char *action);
 
 #endif

@@ -1,16 +1,17 @@
 /* A folder for each class, with or without train/, val/ and test/ above them. */
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/file.h"
 #include "base/monitor.h"
+#include "base/pattern.h"
 #include "data/labels.h"
 #include "io/unicode.h"
 
 Part part_named(const char *name) {
-    static const char *const NAMES[PART_COUNT] = {"train?(ing)", "val?(id|idation)", "test?(ing)"};
+    static const char *const NAMES[PART_COUNT] = {"train|training", "val|valid|validation",
+                                                  "test|testing"};
     Part part = PART_TRAIN;
-    while (part < PART_COUNT && fnmatch(NAMES[part], name, FNM_EXTMATCH | FNM_CASEFOLD) != 0)
+    while (part < PART_COUNT && !pattern_matches_any_case(NAMES[part], name))
         part++;
     return part;
 }

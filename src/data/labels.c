@@ -1,10 +1,10 @@
 #include "data/labels.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/monitor.h"
+#include "base/pattern.h"
 #include "io/unicode.h"
 
 typedef struct {
@@ -156,5 +156,5 @@ pith_status labels_map(Arena *arena, const char *map, Listing *listing) {
 }
 
 bool is_missing_value(const char *cell) {
-    return fnmatch("?(NA|N/A|n/a|#N/A|NaN|nan|NULL|null|<NA>|\\?)", cell, FNM_EXTMATCH) == 0;
+    return pattern_matches("|NA|N/A|n/a|#N/A|NaN|nan|NULL|null|<NA>|\\?", cell);
 }

@@ -1,13 +1,13 @@
 #include "data/own_output.h"
 
 #include <dirent.h>
-#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/folder_lock.h"
 #include "base/numbers.h"
+#include "base/pattern.h"
 #include "data/split_file.h"
 #include "io/image.h"
 
@@ -27,7 +27,7 @@ static bool has_results(const char *folder) {
 }
 
 static bool is_named_as_picture(const char *name) {
-    return fnmatch("*" PICTURE_ENDING "?(" PARTIAL_FILE_PATTERN ")", name, FNM_EXTMATCH) == 0;
+    return pattern_matches("*" PICTURE_ENDING "|*" PICTURE_ENDING PARTIAL_FILE_PATTERN, name);
 }
 
 static bool is_drawing(const char *folder, const char *name) {

@@ -31,4 +31,8 @@ static inline pith_status decoding_fail(const Decoding *decoding, const char *ca
                 decoding->path, decoding->format, cause);
 }
 
+static inline pith_status decoding_lacks_memory(const Decoding *decoding) {
+    return FAIL(PITH_NO_MEMORY, "%s: out of memory for decoding it", decoding->path);
+}
+
 #endif

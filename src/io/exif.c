@@ -1,5 +1,6 @@
 #include "io/exif.h"
 
+#include <errno.h>
 #include <libexif/exif-data.h> /* defines MIN too */
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,7 @@ int exif_orientation(const uint8_t *bytes, size_t size) {
     const size_t prefix = sizeof EXIF_PREFIX;
     size_t skipped = size >= prefix && memcmp(bytes, EXIF_PREFIX, prefix) == 0 ? prefix : 0;
     size = MIN(size - skipped, MAX_BLOCK);
+    errno = 0; /* libexif leaves out an entry that it has no memory for */
     uint8_t *block = malloc(prefix + size);
     ExifData *data = exif_data_new();
     int orientation = 0;
@@ -29,6 +31,8 @@ int exif_orientation(const uint8_t *bytes, size_t size) {
         exif_data_load_data(data, block, (unsigned)(prefix + size));
         orientation = read_orientation(data);
     }
+    if (orientation < 1)
+        orientation = errno == ENOMEM ? EXIF_LACKED_MEMORY : 0;
     exif_data_unref(data);
     free(block);
     return orientation;
@@ -50,6 +54,8 @@ pith_status exif_make_upright(Image *image, int orientation) {
     static const struct {
         bool from_right, from_bottom, transposed;
     } TURNS[] = {[2] = {1, 0, 0}, {1, 1, 0}, {0, 1, 0}, {0, 0, 1}, {0, 1, 1}, {1, 1, 1}, {1, 0, 1}};
+    if (orientation == EXIF_LACKED_MEMORY)
+        return FAIL(PITH_NO_MEMORY, "out of memory for an image's orientation");
     if (orientation < 2 || orientation > 8)
         return PITH_OK;
 

@@ -7,6 +7,9 @@
 /* Opens an EXIF block in a JPEG file, with the string's final zero. */
 #define EXIF_PREFIX "Exif\0"
 
+/* In place of an orientation that could not be read; exif_make_upright then fails. */
+enum { EXIF_LACKED_MEMORY = -1 };
+
 /* The orientation in an EXIF block, with or without its prefix; 0 if it has none or is damaged. */
 int exif_orientation(const uint8_t *bytes, size_t size);
 

@@ -1,11 +1,11 @@
 /* Tells a file's format and hands it to that format's decoder. Formats without a decoder are in the
  * table too, so that their files are refused by name and not passed over. */
 #include <ctype.h>
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/monitor.h"
 #include "base/numbers.h"
+#include "base/pattern.h"
 #include "io/decoder.h"
 #include "io/exif.h"
 
@@ -13,7 +13,7 @@
  * digit. */
 typedef struct {
     const char *name;
-    const char *file_names;    /* a pattern for fnmatch */
+    const char *file_names;    /* for base/pattern.h */
     size_t offset;             /* of the signatures */
     const char *signatures[7]; /* ends with NULL */
     pith_status (*decode)(Decoding *decoding);
@@ -21,24 +21,24 @@ typedef struct {
 
 /* DICOM is first because its preamble may be another format's header. */
 static const Format FORMATS[] = {
-    {"DICOM", "*.@(dcm|dicom)", 128, {"DICM"}, decode_apart},
+    {"DICOM", "*.dcm|*.dicom", 128, {"DICM"}, decode_apart},
     {"DICOM",
      "",
      0,
      {"\x08_\x05_", "\x08_\x08_", "\x08___\x04___", "\x08___UL", "\x02___UL"},
      decode_apart}, /* without a preamble */
-    {"JPEG", "*.@(jpg|jpeg|jpe|jfif)", 0, {"\xFF\xD8\xFF"}, decode_jpeg},
+    {"JPEG", "*.jpg|*.jpeg|*.jpe|*.jfif", 0, {"\xFF\xD8\xFF"}, decode_jpeg},
     {"PNG", "*.png", 0, {"\x89PNG"}, decode_png},
-    {"TIFF", "*.@(tif|tiff)", 0, {"II*_", "MM_*", "II+_", "MM_+"}, decode_apart},
+    {"TIFF", "*.tif|*.tiff", 0, {"II*_", "MM_*", "II+_", "MM_+"}, decode_apart},
     {"WebP", "*.webp", 0, {"RIFF????WEBP"}, decode_apart},
     {"BMP", "*.bmp", 0, {"BM????____"}, decode_apart},
     {"GIF", "*.gif", 0, {"GIF87a", "GIF89a"}, decode_apart},
-    {"PNM", "*.@(pgm|ppm|pbm|pnm)", 0, {"P1~", "P2~", "P3~", "P4~", "P5~", "P6~"}, decode_pnm},
+    {"PNM", "*.pgm|*.ppm|*.pbm|*.pnm", 0, {"P1~", "P2~", "P3~", "P4~", "P5~", "P6~"}, decode_pnm},
     {"AVIF", "*.avif", 4, {"ftypavif"}, NULL},
-    {"HEIC", "*.@(heic|heif)", 4, {"ftypheic", "ftypheix", "ftypmif1"}, NULL},
-    {"JPEG 2000", "*.@(jp2|j2k)", 0, {"___\x0CjP  ", "\xFF\x4F\xFF\x51"}, NULL},
+    {"HEIC", "*.heic|*.heif", 4, {"ftypheic", "ftypheix", "ftypmif1"}, NULL},
+    {"JPEG 2000", "*.jp2|*.j2k", 0, {"___\x0CjP  ", "\xFF\x4F\xFF\x51"}, NULL},
     {"JPEG XL", "*.jxl", 0, {"___\x0CJXL "}, NULL},
-    {"NIfTI", "*.nii?(.gz)", 344, {"n+1_"}, NULL},
+    {"NIfTI", "*.nii|*.nii.gz", 344, {"n+1_"}, NULL},
 };
 
 static bool matches(const uint8_t *byte, char wanted) {
@@ -67,7 +67,7 @@ static const Format *format_by_content(MappedFile file) {
 static const Format *format_by_name(const char *path) {
     const char *slash = strrchr(path, '/');
     for (const Format *format = FORMATS; format < FORMATS + COUNT_OF(FORMATS); format++)
-        if (fnmatch(format->file_names, slash ? slash + 1 : path, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+        if (pattern_matches_any_case(format->file_names, slash ? slash + 1 : path))
             return format;
     return NULL;
 }

@@ -93,7 +93,9 @@ static pith_status decompress(j_decompress_ptr codec, Errors *errors, Decoding *
     const MappedFile *file = &decoding->file;
     struct jpeg_progress_mgr progress = {.progress_monitor = on_progress};
     if (setjmp(errors->escape))
-        return decoding_fail(decoding, errors->cause);
+        return errors->manager.msg_code == JERR_OUT_OF_MEMORY
+                   ? decoding_lacks_memory(decoding)
+                   : decoding_fail(decoding, errors->cause);
     jpeg_create_decompress(codec);
     codec->progress = &progress;
     jpeg_mem_src(codec, file->bytes, file->size);

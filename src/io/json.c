@@ -17,8 +17,10 @@ pith_status json_read(const char *path, json_t **object) {
     const char *text = file.bytes ? (const char *)file.bytes : "";
     size_t mark = file.size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
     json_error_t error;
-    json_t *value = json_loadb(text + mark, file.size - mark, 0, &error);
+    json_t *value;
+    const pith_status status = json_parse(text + mark, file.size - mark, 0, &value, &error);
     file_unmap(&file);
+    TRY(status);
     if (!value)
         return FAIL(PITH_BAD_INPUT, "%s: line %d is not valid JSON: %s", path, error.line,
                     error.text);
@@ -31,7 +33,7 @@ pith_status json_read(const char *path, json_t **object) {
 }
 
 pith_status json_write(const char *path, json_t *value) {
-    char *text = json_dumps(value, JSON_INDENT(2));
+    char *text = json_print(value, JSON_INDENT(2));
     json_decref(value);
     if (!text)
         return FAIL(PITH_NO_MEMORY, "%s: cannot write: out of memory", path);

@@ -8,6 +8,12 @@
 
 enum { MAX_JSON_BYTES = 2000 * 1000 * 1000 }; /* the split of the largest data set is within it */
 
+/* In place of json_loadb and json_dumps, which may give wrong results when memory is short. They
+ * fail only then: text that is no JSON leaves `*value` NULL and says why in `error`, if given. */
+pith_status json_parse(const char *text, size_t size, size_t flags, json_t **value,
+                       json_error_t *error);
+char *json_print(const json_t *value, size_t flags);
+
 /* Reads a file that holds one object. The caller owns `*object`, which is NULL on failure. */
 pith_status json_read(const char *path, json_t **object);
 

@@ -1,6 +1,7 @@
 /* PNG through libpng. Samples are taken as stored, without gamma or a colour profile, as Pillow
  * takes them. */
 #include <png.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "io/decoder.h"
@@ -13,6 +14,7 @@ typedef struct {
     png_structp png;
     png_infop info;
     char cause[128];
+    bool lacked_memory;
 
     Raster raster;
     Arena arena;
@@ -25,6 +27,13 @@ static void on_error(png_structp png, const char *cause) {
 }
 
 static void on_warning(png_structp png, const char *cause) {}
+
+/* Without memory for a chunk, such as the one with the orientation, libpng only warns. */
+static void *allocate(png_structp png, png_alloc_size_t size) {
+    void *memory = malloc(size);
+    ((Reader *)png_get_mem_ptr(png))->lacked_memory |= !memory;
+    return memory;
+}
 
 static void on_read(png_structp png, png_bytep bytes, size_t size) {
     Reader *reader = png_get_io_ptr(png);
@@ -87,7 +96,7 @@ static int read_orientation(Reader *reader) {
 
 static pith_status read_image(Reader *reader) {
     if (!reader->info)
-        return FAIL(PITH_NO_MEMORY, "%s: out of memory for decoding it", reader->decoding->path);
+        return decoding_lacks_memory(reader->decoding);
     TRY(read_pixels(reader));
     reader->decoding->orientation = read_orientation(reader);
     Image *image = &reader->decoding->image;
@@ -98,10 +107,11 @@ static pith_status read_image(Reader *reader) {
 
 pith_status decode_png(Decoding *decoding) {
     Reader reader = {.decoding = decoding};
-    reader.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &reader, on_error, on_warning);
+    reader.png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, &reader, on_error, on_warning,
+                                          &reader, allocate, NULL);
     reader.info = png_create_info_struct(reader.png);
     pith_status status = read_image(&reader);
     png_destroy_read_struct(&reader.png, &reader.info, NULL);
     arena_free(&reader.arena);
-    return status;
+    return reader.lacked_memory ? decoding_lacks_memory(decoding) : status;
 }

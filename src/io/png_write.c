@@ -17,6 +17,8 @@ static void on_error(png_structp png, const char *cause) {
     png_longjmp(png, 1);
 }
 
+static void on_warning(png_structp png, const char *cause) {} /* libpng's own would print */
+
 static void on_write(png_structp png, png_bytep bytes, size_t size) {
     Output *output = png_get_io_ptr(png);
     if (size > output->room - output->size)
@@ -49,7 +51,7 @@ pith_status image_encode_png(Arena *arena, const Image *image, uint8_t **bytes, 
                              .format = PNG_FORMAT_RGB};
     Output output = {.room = PNG_IMAGE_PNG_SIZE_MAX(shape)};
     TRY_NEW(arena, output.bytes, output.room);
-    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, on_error, NULL);
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, on_error, on_warning);
     png_infop info = png_create_info_struct(png);
     pith_status status = info ? encode(png, info, image, &output)
                               : FAIL(PITH_NO_MEMORY, "out of memory for a PNG image");

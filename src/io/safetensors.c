@@ -38,11 +38,11 @@ static bool read_shape(const json_t *shape, StoredTensor *tensor) {
 /* `data` is the part of the file after the header. */
 static pith_status read_entry(const char *path, json_t *entry, MappedFile data,
                               StoredTensor *tensor) {
-    json_t *shape;
     json_int_t begin, end;
-    if (json_unpack(entry, "{s:s, s:o, s:[II!]}", "dtype", &tensor->type, "shape", &shape,
-                    "data_offsets", &begin, &end) != 0 ||
-        !read_shape(shape, tensor) || begin < 0 || end < begin)
+    tensor->type = json_text_at(entry, "dtype", NULL);
+    if (!tensor->type ||
+        json_unpack(json_object_get(entry, "data_offsets"), "[II!]", &begin, &end) != 0 ||
+        !read_shape(json_object_get(entry, "shape"), tensor) || begin < 0 || end < begin)
         return FAIL(PITH_BAD_INPUT, "%s: the entry of tensor %s is damaged" AGAIN, path,
                     tensor->name);
     if ((uint64_t)end > data.size)
@@ -129,8 +129,8 @@ static pith_status read_header(const char *path, Safetensors *file) {
     if (start > mapped.size)
         return FAIL(PITH_BAD_INPUT, "%s: the file is cut short, within its header" AGAIN, path);
     json_error_t error;
-    file->header = json_loadb((const char *)mapped.bytes + sizeof length, length,
-                              JSON_REJECT_DUPLICATES, &error);
+    TRY(json_parse((const char *)mapped.bytes + sizeof length, length, JSON_REJECT_DUPLICATES,
+                   &file->header, &error));
     if (!file->header)
         return FAIL(PITH_BAD_INPUT, "%s: its header is damaged (%s)" AGAIN, path, error.text);
     return read_entries(file, (MappedFile){mapped.bytes + start, mapped.size - start});

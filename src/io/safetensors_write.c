@@ -27,7 +27,7 @@ static char *header_text(const StoredTensor *tensors, size_t count, const json_t
     while (added < count &&
            json_object_set_new(header, tensors[added].name, describe(&tensors[added], offset)) == 0)
         offset += stored_bytes(&tensors[added++]);
-    char *text = added == count ? json_dumps(header, JSON_COMPACT) : NULL;
+    char *text = added == count ? json_print(header, JSON_COMPACT) : NULL;
     json_decref(header);
     return text;
 }

@@ -1,6 +1,5 @@
 /* What a table's cells mean: titles, the names of columns, and numbers. */
 #include <ctype.h>
-#include <fnmatch.h>
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
@@ -8,6 +7,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "base/pattern.h"
 #include "io/table.h"
 
 enum { LONGEST_NUMBER = 400 };
@@ -118,9 +118,11 @@ pith_status table_choose_column(const Table *table, const char *option, const ch
 
 /* Those who part cells by ';' do so because their decimal mark is a comma. */
 static bool has_decimal_comma(const Table *table, const char *cell) {
+    static const char THOUSANDS[] =
+        "[1-9],[0-9][0-9][0-9]|[1-9][0-9],[0-9][0-9][0-9]|[1-9][0-9][0-9],[0-9][0-9][0-9]";
+    const char *digits = cell + (*cell == '-' || *cell == '+');
     return table->delimiter == ';' ||
-           (table->delimiter != ',' &&
-            fnmatch("?([-+])[1-9]?([0-9])?([0-9]),[0-9][0-9][0-9]", cell, FNM_EXTMATCH) != 0);
+           (table->delimiter != ',' && !pattern_matches(THOUSANDS, digits));
 }
 
 bool table_is_number(const Table *table, const char *cell, double *number) {

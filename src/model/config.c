@@ -43,6 +43,12 @@ pith_status config_damaged(const Source *source, const char *key, const char *ca
                 source->name, key, cause);
 }
 
+pith_status config_not_unpacked(const Source *source, const char *key, const json_error_t *error) {
+    if (json_error_code(error) == json_error_out_of_memory)
+        return FAIL(PITH_NO_MEMORY, "%s: out of memory; close other programs", source->name);
+    return config_damaged(source, key, error->text);
+}
+
 int config_word_at(const json_t *object, const char *key, const char *const *words, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (words[i] && strcmp(json_text_at(object, key, ""), words[i]) == 0)
@@ -57,7 +63,7 @@ static pith_status read_preprocessing(const Source *source, json_t *object, Mode
     if (json_unpack_ex(object, &error, 0, "{s:i, s:i, s:F, s:o, s:o}", "height", &fit->height,
                        "width", &fit->width, "crop_share", &fit->crop_share, "mean", &present,
                        "std", &present) != 0)
-        return config_damaged(source, "preprocessing", error.text);
+        return config_not_unpacked(source, "preprocessing", &error);
     const int filter = config_word_at(object, "filter", FILTERS, COUNT_OF(FILTERS));
     const int mode = config_word_at(object, "fit", FITS, COUNT_OF(FITS));
     if (filter < 0 || mode < 0)
@@ -86,7 +92,7 @@ pith_status config_describe(const Source *source, json_t *config, Model *model, 
     const json_t *names = json_object_get(config, "label_names");
     TRY(source_name_classes(names, (int)json_array_size(names), model));
     for (model->kind = 0; model->kind < MODEL_KINDS; model->kind++)
-        if (strcmp(json_text_at(config, "family", "vit"), architecture_of(model)->name) == 0)
+        if (strcmp(json_text_at(config, "family", ""), architecture_of(model)->name) == 0)
             return architecture_of(model)->read_config(source, config, model);
     return config_damaged(source, "family", "an unknown one");
 }

@@ -14,6 +14,7 @@ pith_status config_describe(const Source *source, json_t *config, Model *model, 
 
 /* For the families' readers. */
 pith_status config_damaged(const Source *source, const char *key, const char *cause);
+pith_status config_not_unpacked(const Source *source, const char *key, const json_error_t *error);
 
 /* The index of an object's member among `words`, or -1. */
 int config_word_at(const json_t *object, const char *key, const char *const *words, size_t count);

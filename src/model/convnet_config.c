@@ -34,7 +34,7 @@ pith_status convnet_read_config(const Source *source, json_t *config, Model *mod
     if (json_unpack_ex(json_object_get(config, "shape"), &error, 0, "{s:i, s:i, s:o, s:o, s:F}",
                        "channels", &shape->channels, "filter", &shape->filter, "convolutions",
                        &filters, "dense", &widths, "dropout", &dropout) != 0)
-        return config_damaged(source, "shape", error.text);
+        return config_not_unpacked(source, "shape", &error);
     shape->dropout = (float)dropout;
     if (!read_list(filters, MAX_CONVOLUTIONS, shape->filters, &shape->convolutions) ||
         !read_list(widths, MAX_DENSE_LAYERS, shape->widths, &shape->dense_layers))

@@ -76,7 +76,7 @@ static pith_status replace_stale_config(Loader *loader) {
     if (!copy || !stamp || strcmp(stamp, config_stamp(copy).text) == 0)
         return PITH_OK;
     json_decref(loader->config);
-    loader->config = json_loads(copy, 0, NULL);
+    TRY(json_parse(copy, strlen(copy), 0, &loader->config, NULL));
     if (!loader->config)
         return FAIL(PITH_BAD_INPUT, "%s: its metadata is damaged; restore the file",
                     loader->file.path);

@@ -50,7 +50,11 @@ static pith_status share_workspace(Network *network) {
     Program *programs[] = {&network->predict.program, &network->train.program,
                            &network->probe.program};
     size_t images = 0, patches = (size_t)model_patches(network->model);
-    TRY(programs_share(programs, COUNT_OF(programs), &network->workspace));
+    /* Smaller groups sum a gradient in another order. Only a GPU, whose memory others may take at
+     * any time, is worth a run that then differs in its rounding. */
+    const bool may_shrink =
+        !network->train.program.ops || !network->parameters.backend->shares_host_memory;
+    TRY(programs_share(programs, COUNT_OF(programs), may_shrink, &network->workspace));
     for (size_t i = 0; i < COUNT_OF(programs); i++)
         images = MAX(images, (size_t)programs[i]->images);
     TRY_NEW(&network->arena, network->order, images * (patches + 1));

@@ -43,13 +43,14 @@ static pith_status write_files(const Model *model, json_t *config, const char *c
     arena_free(&arena);
     json_decref(metadata);
     TRY(status);
-    return json_write(config_path.text, json_incref(config));
+    TRY(json_write(config_path.text, json_incref(config)));
+    return folder_sync(folder);
 }
 
 pith_status model_save(const Model *model, const char *folder) {
     TRY(folder_create(folder));
     json_t *config = config_from_model(model);
-    char *copy = json_dumps(config, JSON_COMPACT);
+    char *copy = json_print(config, JSON_COMPACT);
     const pith_status status =
         copy ? write_files(model, config, copy, folder) : out_of_memory(folder);
     free(copy);

@@ -68,7 +68,8 @@ static bool read_name(const char *name, VitShape *shape, Layout *layout) {
 }
 
 static pith_status check_arguments(const Source *source, json_t *arguments) {
-    json_t *plain = json_loads(PLAIN_ARGUMENTS, 0, NULL), *value;
+    json_t *plain, *value;
+    TRY(json_parse(PLAIN_ARGUMENTS, strlen(PLAIN_ARGUMENTS), 0, &plain, NULL));
     pith_status status = PITH_OK;
     const char *key;
     json_object_foreach(arguments, key, value) {

@@ -65,7 +65,7 @@ static pith_status read_shape(const Source *source, json_t *object, VitShape *sh
                        &shape->patch, "width", &shape->width, "depth", &shape->depth, "heads",
                        &shape->heads, "hidden", &shape->hidden, "norm_epsilon", &epsilon,
                        "layer_scale", &layer_scale, "antialiased_positions", &antialiased) != 0)
-        return config_damaged(source, "shape", error.text);
+        return config_not_unpacked(source, "shape", &error);
     const int pooling = config_word_at(object, "pooling", POOLINGS, COUNT_OF(POOLINGS));
     if (pooling < 0)
         return config_damaged(source, "shape", "an unknown pooling");
@@ -82,7 +82,7 @@ static pith_status read_graph(const Source *source, json_t *object, Arena *scrat
     json_t *list;
     if (json_unpack_ex(object, &error, 0, "{s:i, s:i, s:o}", "nodes", &nodes, "core", &core,
                        "edges", &list) != 0)
-        return config_damaged(source, "wiring", error.text);
+        return config_not_unpacked(source, "wiring", &error);
     if (nodes < 1 || nodes > MAX_PATCHES || core < 0 || core > nodes || !json_is_array(list))
         return config_damaged(source, "wiring", "its nodes, core or edges are impossible");
     const size_t count = json_array_size(list);

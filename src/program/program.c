@@ -77,7 +77,8 @@ void program_bind(Program *program, void *workspace) {
         *program->claims[i].address = (char *)workspace + program->claims[i].offset;
 }
 
-pith_status programs_share(Program *const *programs, size_t count, Buffer *workspace) {
+pith_status programs_share(Program *const *programs, size_t count, bool may_shrink,
+                           Buffer *workspace) {
     for (;;) {
         Program *largest = programs[0];
         for (size_t i = 1; i < count; i++)
@@ -86,7 +87,7 @@ pith_status programs_share(Program *const *programs, size_t count, Buffer *works
             buffer_create(largest->backend, MEMORY_DEVICE, largest->bytes, workspace);
         if (status == PITH_OK)
             break;
-        if (status != PITH_NO_MEMORY || largest->images == 1)
+        if (status != PITH_NO_MEMORY || largest->images == 1 || !may_shrink)
             return status;
         program_plan(largest, CEIL_DIV(largest->images, 2));
     }

@@ -48,8 +48,9 @@ void program_plan_for_batch(Program *program, int batch);
 void program_bind(Program *program, void *workspace);
 
 /* Makes one workspace for the planned programs, and binds them; all but the first may be empty. If
- * the memory is not there after all, it plans them for fewer images. */
-pith_status programs_share(Program *const *programs, size_t count, Buffer *workspace);
+ * the memory is not there after all, `may_shrink` lets it plan them for fewer images. */
+pith_status programs_share(Program *const *programs, size_t count, bool may_shrink,
+                           Buffer *workspace);
 
 void program_upload(const Program *program, const Tensor *input, const void *host, int images);
 void program_run(Program *program, int images);

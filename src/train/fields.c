@@ -52,7 +52,8 @@ static bool read_choice(const Field *field, const json_t *value, int *choice) {
     return false;
 }
 
-static bool read_value(Arena *arena, const Field *field, const json_t *value, void *at) {
+/* Of a text, it only checks the type. */
+static bool read_value(const Field *field, const json_t *value, void *at) {
     json_int_t integer = json_integer_value(value);
     switch (field->type) {
     case FIELD_FLAG: *(bool *)at = json_is_true(value); return json_is_boolean(value);
@@ -66,9 +67,7 @@ static bool read_value(Arena *arena, const Field *field, const json_t *value, vo
     case FIELD_OPTIONAL:
         *(pith_optional *)at = (pith_optional){true, json_number_value(value)};
         return json_is_number(value);
-    case FIELD_TEXT:
-        return json_is_string(value) &&
-               (*(const char **)at = arena_format(arena, "%s", json_string_value(value)));
+    case FIELD_TEXT: return json_is_string(value);
     default: return read_choice(field, value, at);
     }
 }
@@ -79,9 +78,12 @@ pith_status fields_from_json(Arena *arena, const Field *fields, const json_t *ob
         return FAIL(PITH_BAD_INPUT, "%s: damaged; start again with --overwrite", source);
     for (const Field *field = fields; field->name; field++) {
         const json_t *value = json_object_get(object, field->name);
-        if (value && !read_value(arena, field, value, (char *)record + field->offset))
+        void *at = (char *)record + field->offset;
+        if (value && !read_value(field, value, at))
             return FAIL(PITH_BAD_INPUT, "%s: '%s' is damaged; start again with --overwrite", source,
                         field->name);
+        if (value && field->type == FIELD_TEXT)
+            TRY_SET(*(const char **)at, arena_format(arena, "%s", json_string_value(value)));
     }
     return PITH_OK;
 }

@@ -31,13 +31,10 @@ static pith_status score(Arena *arena, Trainer *trainer, Samples samples, const 
 
 static pith_status validate(Trainer *trainer, pith_epoch *epoch) {
     Samples val = trainer->dataset->parts[PART_VAL];
-    size_t count = (size_t)val.count * (size_t)trainer->dataset->classes;
-    if (!trainer->logits)
-        TRY_NEW(&trainer->arena, trainer->logits, count);
     Arena arena = {0};
     pith_status status = score(&arena, trainer, val, "validating", trainer->logits, epoch);
     arena_free(&arena);
-    for (size_t i = 0; i < count && status == PITH_OK; i++)
+    for (size_t i = 0; i < trainer->state.logit_count && status == PITH_OK; i++)
         trainer->logits[i] /= (float)epoch->temperature;
     return status;
 }
@@ -102,9 +99,10 @@ pith_status judge_epoch(Trainer *trainer, pith_epoch *epoch) {
     const pith_epoch *best = rival(trainer);
     epoch->best = !best || is_better(epoch, best);
     if (epoch->best) {
-        float *spare = trainer->best_logits;
-        trainer->best_logits = trainer->logits;
+        float *spare = trainer->state.best_logits;
+        trainer->state.best_logits = trainer->logits;
         trainer->logits = spare;
+        trainer->state.has_best_logits = true;
     }
     return PITH_OK;
 }

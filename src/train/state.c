@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/numbers.h"
 #include "io/safetensors.h"
 
 #define FORMAT_VERSION "1"
@@ -52,38 +53,66 @@ static float *host_moments(Arena *arena, const Parameters *parameters) {
                                                    : arena_allocate(arena, moments->bytes, 1);
 }
 
-static pith_status write_tensors(Arena *arena, const char *path, const Network *network,
-                                 const json_t *metadata) {
-    const Parameters *parameters = &network->parameters;
-    float *moments;
-    TRY_SET(moments, host_moments(arena, parameters));
-    TRY(parameters_download(parameters));
-    TRY(parameters->backend->download(parameters->backend, moments, parameters->moments.memory,
-                                      parameters->moments.bytes));
-    int64_t floats = (int64_t)parameters->weights->floats;
-    const StoredTensor tensors[] = {
-        {"weights", 1, {floats}, .data = parameters->weights->values},
-        {"moments", 2, {2, floats}, .data = moments},
-    };
-    return safetensors_write(path, tensors, 2, metadata);
+/* Each weight is stored under its name, and its moments under these prefixes, so the file does not
+ * depend on how they lie in memory. */
+static const char *const PREFIXES[] = {"", "first_moment.", "second_moment."};
+#define LOGITS_TENSOR "best_validation_logits"
+
+typedef struct {
+    StoredTensor *list;
+    size_t count;
+} Tensors;
+
+static pith_status list_tensors(Arena *arena, const Weights *weights, float *moments,
+                                Tensors *tensors) {
+    const float *starts[] = {weights->values, moments, moments + weights->floats};
+    for (size_t part = 0; part < COUNT_OF(PREFIXES); part++)
+        for (const Weight *weight = weights->list; weight < weights->list + weights->count;
+             weight++) {
+            StoredTensor *tensor = &tensors->list[tensors->count++];
+            *tensor = (StoredTensor){.rank = weight->rank,
+                                     .data = starts[part] + weight->offset,
+                                     .count = weight->count};
+            for (int axis = 0; axis < weight->rank; axis++)
+                tensor->shape[axis] = weight->shape[axis];
+            TRY_SET(tensor->name, arena_format(arena, "%s%s", PREFIXES[part], weight->name));
+        }
+    return PITH_OK;
+}
+
+static pith_status write_tensors(Arena *arena, const char *path, const RunState *state,
+                                 const Parameters *parameters, const json_t *metadata) {
+    Tensors tensors = {0};
+    TRY_NEW(arena, tensors.list, COUNT_OF(PREFIXES) * (size_t)parameters->weights->count + 1);
+    if (state->has_best_logits)
+        tensors.list[tensors.count++] = (StoredTensor){
+            LOGITS_TENSOR, 1, {(int64_t)state->logit_count}, .data = state->best_logits};
+    if (!state->finished) {
+        float *moments;
+        TRY_SET(moments, host_moments(arena, parameters));
+        TRY(parameters_download(parameters));
+        TRY(parameters->backend->download(parameters->backend, moments, parameters->moments.memory,
+                                          parameters->moments.bytes));
+        TRY(list_tensors(arena, parameters->weights, moments, &tensors));
+    }
+    return safetensors_write(path, tensors.list, tensors.count, metadata);
 }
 
 pith_status state_write(const char *folder, const RunState *state, const Network *network) {
     Path path;
     TRY(path_format(&path, "%s/" STATE_FILE, folder));
     json_t *record = state_to_json(state, model_patches(network->model));
-    char *text = json_dumps(record, JSON_COMPACT);
+    char *text = json_print(record, JSON_COMPACT);
     json_t *metadata = json_pack("{ss ss}", "format_version", FORMAT_VERSION, "state", text);
     json_decref(record);
     free(text);
     if (!metadata)
         return FAIL(PITH_NO_MEMORY, "out of memory");
     Arena arena = {0};
-    pith_status status = state->finished ? safetensors_write(path.text, NULL, 0, metadata)
-                                         : write_tensors(&arena, path.text, network, metadata);
+    pith_status status = write_tensors(&arena, path.text, state, &network->parameters, metadata);
     arena_free(&arena);
     json_decref(metadata);
-    return status;
+    return status == PITH_OK ? folder_sync(folder) : status;
 }
 
 static pith_status fail_damaged(const char *path) {
@@ -107,8 +136,7 @@ static pith_status read_order(Arena *arena, const char *path, const json_t *list
 static pith_status read_record(Safetensors *file, const json_t *record, int patches,
                                RunState *state) {
     const json_t *history = json_object_get(record, "history");
-    *state = (RunState){
-        .history = state->history, .history_room = state->history_room, .order = state->order};
+    state->epoch = 0; /* the record leaves out what is 0, and the rest of a new state is */
     TRY(fields_from_json(&file->arena, state_fields, json_object_get(record, "position"),
                          file->path, state));
     if (json_array_size(history) > (size_t)state->epoch || state->epoch > state->history_room ||
@@ -124,28 +152,43 @@ static pith_status read_record(Safetensors *file, const json_t *record, int patc
                       state->order);
 }
 
+static pith_status read_tensor(const Safetensors *file, const char *name, size_t count,
+                               float *values) {
+    const StoredTensor *tensor = safetensors_find(file, name);
+    return tensor && tensor->count == count ? safetensors_read(file, tensor, values)
+                                            : fail_damaged(file->path);
+}
+
 static pith_status read_tensors(Safetensors *file, Parameters *parameters) {
-    const StoredTensor *weights = safetensors_find(file, "weights");
-    const StoredTensor *moments = safetensors_find(file, "moments");
-    if (!weights || !moments || weights->count != parameters->weights->floats ||
-        moments->count * sizeof(float) != parameters->moments.bytes)
-        return fail_damaged(file->path);
-    float *copy;
-    TRY_SET(copy, host_moments(&file->arena, parameters));
-    TRY(safetensors_read(file, weights, parameters->weights->values));
-    TRY(safetensors_read(file, moments, copy));
+    Tensors tensors = {0};
+    float *moments;
+    TRY_SET(moments, host_moments(&file->arena, parameters));
+    TRY_NEW(&file->arena, tensors.list, COUNT_OF(PREFIXES) * (size_t)parameters->weights->count);
+    TRY(list_tensors(&file->arena, parameters->weights, moments, &tensors));
+    for (const StoredTensor *wanted = tensors.list; wanted < tensors.list + tensors.count; wanted++)
+        TRY(read_tensor(file, wanted->name, wanted->count, (float *)wanted->data));
     parameters_upload(parameters);
-    parameters->backend->upload(parameters->backend, parameters->moments.memory, copy,
+    parameters->backend->upload(parameters->backend, parameters->moments.memory, moments,
                                 parameters->moments.bytes);
     return PITH_OK;
 }
 
 static pith_status read_file(Safetensors *file, RunState *state, Network *network) {
-    if (strcmp(json_text_at(file->metadata, "format_version", ""), FORMAT_VERSION) != 0)
-        return FAIL(PITH_UNSUPPORTED, "%s: not a state that this version of Pith can resume",
-                    file->path);
+    const char *version = json_text_at(file->metadata, "format_version", NULL);
+    if (!version)
+        return fail_damaged(file->path);
+    if (strcmp(version, FORMAT_VERSION) != 0)
+        return FAIL(PITH_UNSUPPORTED,
+                    "%s: its format_version is %.20s, and this Pith reads " FORMAT_VERSION
+                    "; use a newer Pith",
+                    file->path, version);
+    state->has_best_logits = safetensors_find(file, LOGITS_TENSOR) != NULL;
+    if (state->has_best_logits)
+        TRY(read_tensor(file, LOGITS_TENSOR, state->logit_count, state->best_logits));
     int patches = model_patches(network->model);
-    json_t *record = json_loads(json_text_at(file->metadata, "state", ""), 0, NULL);
+    const char *text = json_text_at(file->metadata, "state", "");
+    json_t *record;
+    TRY(json_parse(text, strlen(text), 0, &record, NULL));
     pith_status status = read_record(file, record, patches, state);
     json_decref(record);
     if (status != PITH_OK || state->finished)

@@ -19,16 +19,22 @@ typedef struct {
     pith_epoch *history; /* with room for every epoch */
     int history_count, history_room;
     int *order; /* the shared order of patches that this epoch trains with; NULL without one */
+
+    /* The best epoch's, of the validation images, calibrated: the report need not run them again.
+     */
+    float *best_logits;
+    size_t logit_count;
+    bool has_best_logits;
 } RunState;
 
 /* Of a pith_epoch. */
 extern const Field EPOCH_FIELDS[];
 
-/* A finished run keeps only its history. */
+/* A finished run keeps no weights or moments. */
 pith_status state_write(const char *folder, const RunState *state, const Network *network);
 
-/* `state` comes with room for its history and order. Unless the run is finished, this also sets the
- * network's weights, moments and shared order. */
+/* `state` is new, with room for its history, order and logits. Unless the run is finished, this
+ * also sets the network's weights, moments and shared order. */
 pith_status state_read(const char *folder, RunState *state, Network *network);
 
 #endif

@@ -97,6 +97,10 @@ pith_status trainer_create(const TrainerParts *parts, Trainer *trainer) {
     if (assigns_by(parts->model, PITH_ASSIGN_SHARED))
         TRY_NEW(&trainer->arena, trainer->state.order, model_patches(parts->model));
     keep_patch_order(trainer);
+    trainer->state.logit_count =
+        (size_t)parts->dataset->parts[PART_VAL].count * (size_t)parts->dataset->classes;
+    TRY_NEW(&trainer->arena, trainer->state.best_logits, trainer->state.logit_count);
+    TRY_NEW(&trainer->arena, trainer->logits, trainer->state.logit_count);
     TRY_NEW(&trainer->arena, trainer->order, images);
     TRY(allocate_batch(trainer, batch, &trainer->batches[0]));
     TRY(allocate_batch(trainer, batch, &trainer->batches[1]));

@@ -38,8 +38,7 @@ typedef struct {
     Feed feed;
     BatchMemory batches[2];
 
-    /* Of the validation images, calibrated. The best epoch's are NULL if an earlier call ran it. */
-    float *logits, *best_logits;
+    float *logits; /* of the validation images, calibrated */
 
     double began;    /* this call's start, on the clock */
     double before;   /* the seconds that earlier calls took */

@@ -134,8 +134,8 @@ static void each_epoch_is_validated_once_and_scores_as_its_saved_model(void **st
     assert_int_equal(watch.validations, 2); /* the head, and one epoch */
     options.resume = true;
     assert_ok(pith_train(&options, &runtime, &again));
-    assert_int_equal(watch.validations, 3);
-    assert_near(first.val.loss, again.val.loss, 1e-5);
+    assert_int_equal(watch.validations, 2);
+    assert_near(first.val.loss, again.val.loss, 0);
     pith_train_result_free(&first);
     pith_train_result_free(&again);
 }
