@@ -136,6 +136,8 @@ static int compare_values(const void *left, const void *right) {
 
 pith_status names_sort_numbers(Arena *arena, Names *names, int **renumbered) {
     *renumbered = NULL;
+    if (names->count == 0)
+        return PITH_OK;
     for (int number = 0; number < names->count; number++)
         if (!is_whole_number(names->items[number]))
             return PITH_OK;

@@ -22,14 +22,22 @@ static long long number_of(const Writer *writer, int node) {
     return is_whole_number(name) && (name[0] != '0' || !name[1]) ? strtoll(name, NULL, 10) : -1;
 }
 
-/* A comment for each name, or for each run of numbers. */
+static bool is_all_numbers(const Writer *writer) {
+    for (int node = 0; node < writer->graph->nodes; node++)
+        if (number_of(writer, node) < 0)
+            return false;
+    return true;
+}
+
+/* A comment for each name or, where no name could be taken for a range, for each run of numbers. */
 static void write_core(Writer *writer, char comment) {
     const bool *in_core = writer->named->in_core;
+    const bool has_runs = in_core && is_all_numbers(writer);
     for (int node = 0; in_core && node < writer->graph->nodes; node++) {
         if (!in_core[node])
             continue;
         long long first = number_of(writer, node), last = first;
-        for (; first >= 0 && node + 1 < writer->graph->nodes && in_core[node + 1] &&
+        for (; has_runs && node + 1 < writer->graph->nodes && in_core[node + 1] &&
                number_of(writer, node + 1) == last + 1;
              node++)
             last++;

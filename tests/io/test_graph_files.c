@@ -130,6 +130,7 @@ static void direction_gets_a_notice(void **state) {
 static void a_bad_file_gives_its_line_and_the_cause(void **state) {
     const char *const cases[][2] = {
         {"", "no rows"},
+        {"source,target\n", "no nodes"},
         {"# c\n0 1 1 0\n1 0 1\n1 1 0 1\n0 0 1 0\n", "line 3 has 3 cells"},
         {"0 1 1 0\n1 0 NaN 0\n1 1 0 1\n0 0 1 0\n", "line 2 has 'NaN'"},
         {"0,1,1,0\n#N/A,0,1,0\n1,1,0,1\n0,0,1,0\n", "line 2 has '#N/A'"},
@@ -228,6 +229,15 @@ static void a_written_edge_is_not_taken_for_a_title(void **state) {
     assert_true(joins(&graph, "gene1", "gene2"));
 }
 
+static void a_written_range_is_not_taken_for_a_name(void **state) {
+    const char *path = scratch_path("out.csv");
+    NamedGraph graph;
+    assert_ok(read_with("from,to\n1,2\n2,1-2\n", (pith_graph_file){.core = "1,2"}, &graph));
+    assert_ok(graph_export(&graph, path));
+    assert_ok(graph_file_read(&arena, &(pith_graph_file){.path = path}, NULL, &graph));
+    assert_memory_equal(graph.in_core, ((bool[]){true, true, false}), 3);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_reads_the_same),
@@ -240,6 +250,7 @@ int main(void) {
         cmocka_unit_test(a_core_is_a_list_or_a_file),
         cmocka_unit_test(what_is_written_reads_back),
         cmocka_unit_test(a_written_edge_is_not_taken_for_a_title),
+        cmocka_unit_test(a_written_range_is_not_taken_for_a_name),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     arena_free(&arena);
