@@ -93,20 +93,48 @@ pith_status graph_sample_small_world(Arena *arena, int nodes, int reach, double 
     return status;
 }
 
+/* An edge, and one end of another: twice its index, plus 1 for its start. */
+typedef struct {
+    uint64_t edge, end;
+} Trade;
+
+static void new_edges(Edges edges, Trade trade, Edge *first, Edge *second) {
+    const Edge a = edges.ends[trade.edge], b = edges.ends[trade.end / 2];
+    *first = (Edge){a.from, trade.end % 2 ? b.from : b.to};
+    *second = (Edge){a.to, trade.end % 2 ? b.to : b.from};
+}
+
+static Trade draw_trade(Edges edges, Random *random) {
+    Trade trade = {.edge = random_below(random, (uint64_t)edges.count)};
+    trade.end = random_below(random, 2 * (uint64_t)edges.count);
+    __builtin_prefetch(&edges.ends[trade.edge]);
+    __builtin_prefetch(&edges.ends[trade.end / 2]);
+    return trade;
+}
+
 /* Two edges trade ends (Maslov and Sneppen, 2002). A trade that would repeat an edge counts as a
- * step too; without that, graphs with many possible trades would come up more often. */
+ * step too; without that, graphs with many possible trades would come up more often.
+ *
+ * A trade reads six places at random. Its edges are fetched AHEAD steps early, and its slots half
+ * as early, or a graph that outgrows the cache would take several times as long for each edge. */
 static pith_status swap_ends(Arena *scratch, Edges edges, Random random) {
+    enum { AHEAD = 8 };
     PairSet set;
+    Trade coming[AHEAD];
     TRY(fill(scratch, edges, &set));
+    for (int i = 0; i < AHEAD; i++)
+        coming[i] = draw_trade(edges, &random);
     for (int64_t swap = 0; swap < SWAPS_PER_EDGE * edges.count; swap++) {
-        Edge *a = &edges.ends[random_below(&random, (uint64_t)edges.count)];
-        uint64_t end = random_below(&random, 2 * (uint64_t)edges.count);
-        Edge *b = &edges.ends[end / 2];
-        Edge first = {a->from, end % 2 ? b->from : b->to};
-        Edge second = {a->to, end % 2 ? b->to : b->from};
+        const Trade trade = coming[swap % AHEAD], later = coming[(swap + AHEAD / 2) % AHEAD];
+        coming[swap % AHEAD] = draw_trade(edges, &random);
+        Edge first, second, soon[4] = {edges.ends[later.edge], edges.ends[later.end / 2]};
+        new_edges(edges, later, &soon[2], &soon[3]);
+        for (int i = 0; i < 4; i++)
+            __builtin_prefetch(&set.slots[home_of(&set, key_of(soon[i]))]);
+        new_edges(edges, trade, &first, &second);
         if (is_free(&set, first) && is_free(&set, second)) {
-            replace(&set, a, first);
-            replace(&set, b, second);
+            replace(&set, &edges.ends[trade.edge], first);
+            replace(&set, &edges.ends[trade.end / 2], second);
         }
     }
     return PITH_OK;

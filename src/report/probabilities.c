@@ -21,14 +21,12 @@ static PlotAxis share_axis(const char *title) {
 static pith_status trace_roc(Arena *arena, const Tally *tally, int label, double members,
                              PlotSeries *series) {
     int levels = tally->rankings[label].levels, count = 1;
-    Level *level;
     PlotPoint *points, at = {0};
-    TRY_NEW(arena, level, levels);
     TRY_NEW(arena, points, levels + 1);
-    tally_levels(tally, label, NULL, level);
     for (int i = levels - 1; i >= 0; i--) {
-        at.x += level[i].others / ((double)tally->outcomes.cases - members);
-        at.y += level[i].members / members;
+        const Level level = ranking_level(&tally->rankings[label], i);
+        at.x += level.others / ((double)tally->outcomes.cases - members);
+        at.y += level.members / members;
         if (i == 0 || at.x + at.y >= points[count - 1].x + points[count - 1].y + LEAST_STEP)
             points[count++] = at;
     }
@@ -67,7 +65,7 @@ static pith_status draw_roc(Page *page, const Tally *tally, const pith_scores *s
 static pith_status draw_reliability(Page *page, const Tally *tally, const pith_scores *scores) {
     ConfidenceBin bins[CONFIDENCE_BINS];
     PlotPoint points[CONFIDENCE_BINS];
-    tally_bins(tally, NULL, bins);
+    tally_bins(tally, NULL, 0, bins);
     for (int i = 0; i < CONFIDENCE_BINS; i++) {
         double right = bins[i].hits / bins[i].cases;
         pith_interval interval = wilson_interval(right, bins[i].cases);

@@ -5,7 +5,6 @@
 
 #include "base/numbers.h"
 #include "model/checkpoint.h"
-#include "train/softmax.h"
 
 enum { MOST_DOUBLINGS = 4, BISECTIONS = 14 };
 
@@ -16,7 +15,9 @@ static double slope_at(const Outcomes *outcomes, double scale) {
     double doubt = 1 / ((double)outcomes->cases + 2), slope = 0;
     for (int64_t i = 0; i < outcomes->cases; i++) {
         const float *logits = outcomes->logits + i * classes;
-        double largest = normaliser_of(logits, classes).largest, total = 0, expected = 0;
+        double largest = logits[0], total = 0, expected = 0;
+        for (int c = 1; c < classes; c++)
+            largest = MAX(largest, logits[c]);
         for (int c = 0; c < classes; c++) {
             double logit = logits[c] - largest, weight = exp(scale * logit);
             total += weight;

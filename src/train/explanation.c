@@ -91,12 +91,12 @@ static pith_localisation divided(pith_localisation sum, int64_t count) {
 }
 
 /* What was not measured is zero in a verdict, and so 0 / 0 here. */
-static pith_explanation_scores average(const Verdicts *all, const int *weights) {
+static pith_explanation_scores average(const Verdicts *all, const Draws *draws, int lane) {
     pith_explanation_scores total = {.images = all->count};
     double removed = 0;
     for (int64_t i = 0; i < all->count; i++) {
         const Verdict *one = &all->verdicts[i];
-        int weight = weights ? weights[i] : 1;
+        int weight = draws_of(draws, i, lane);
         total.images_with_truth += weight * one->has_truth;
         removed += weight * one->has_removals;
         add(&total.model, one->model, weight);
@@ -122,11 +122,13 @@ static pith_explanation_scores average(const Verdicts *all, const int *weights) 
 
 enum { POINTING, IOU, FAITHFULNESS, FIGURES };
 
-static void measure(const void *verdicts, const int *weights, void *scratch, double *figures) {
-    pith_explanation_scores scores = average(verdicts, weights);
-    figures[POINTING] = scores.model.pointing;
-    figures[IOU] = scores.model.iou;
-    figures[FAITHFULNESS] = scores.faithfulness;
+static void measure(const void *verdicts, const Draws *draws, void *scratch, double *figures) {
+    for (int lane = 0; lane < LANES; lane++, figures += FIGURES) {
+        pith_explanation_scores scores = average(verdicts, draws, lane);
+        figures[POINTING] = scores.model.pointing;
+        figures[IOU] = scores.model.iou;
+        figures[FAITHFULNESS] = scores.faithfulness;
+    }
 }
 
 /* Resamples that all agree, as those of one image or one patient do, say nothing of the spread. */
@@ -137,7 +139,7 @@ static pith_interval if_spread(pith_interval resampled) {
 pith_status explanation_scores(const Verdict *verdicts, int64_t count, Patients patients,
                                pith_explanation_scores *scores) {
     const Verdicts all = {verdicts, count};
-    *scores = average(&all, NULL);
+    *scores = average(&all, NULL, 0);
     bool measured = scores->images_with_truth > 0 || !isnan(scores->faithfulness);
     pith_interval resampled[FIGURES];
     TRY(bootstrap_intervals(

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/numbers.h"
 #include "base/random.h"
 #include "base/rank.h"
 #include "base/threads.h"
@@ -19,8 +20,8 @@ pith_interval wilson_interval(double share, double cases) {
 
 /* One thread's memory. */
 typedef struct {
-    int *draws;   /* of each patient or, without those, of each case */
-    int *weights; /* of each case, if there are patients */
+    Draws *draws;    /* of each patient or, without those, of each case */
+    Draws *of_cases; /* of each case, if there are patients */
     void *scratch;
 } Desk;
 
@@ -31,19 +32,22 @@ typedef struct {
     double *figures;
 } Resampling;
 
-static void measure_resample(const void *context, int resample, int thread) {
+static void measure_resamples(const void *context, int pass, int thread) {
     const Resampling *all = context;
     const Bootstrap *bootstrap = all->bootstrap;
     const Desk *desk = &all->desks[thread];
     const int *patient_of = bootstrap->patients.of_case;
-    Random random = random_stream(0, "resample", 0, (uint64_t)resample);
+    const size_t first = (size_t)pass * LANES;
     memset(desk->draws, 0, (size_t)all->units * sizeof *desk->draws);
-    for (int64_t i = 0; i < all->units; i++)
-        desk->draws[random_below(&random, (uint64_t)all->units)]++;
+    for (int lane = 0; lane < LANES; lane++) {
+        Random random = random_stream(0, "resample", 0, first + (size_t)lane);
+        for (int64_t i = 0; i < all->units; i++)
+            desk->draws[random_below(&random, (uint64_t)all->units)].in[lane]++;
+    }
     for (int64_t i = 0; patient_of && i < bootstrap->cases; i++)
-        desk->weights[i] = desk->draws[patient_of[i]];
-    bootstrap->measure(bootstrap->subject, patient_of ? desk->weights : desk->draws, desk->scratch,
-                       all->figures + (size_t)resample * (size_t)bootstrap->figures);
+        desk->of_cases[i] = desk->draws[patient_of[i]];
+    bootstrap->measure(bootstrap->subject, patient_of ? desk->of_cases : desk->draws, desk->scratch,
+                       all->figures + first * (size_t)bootstrap->figures);
 }
 
 /* `values` are `stride` apart. */
@@ -65,16 +69,17 @@ static pith_status resample_all(Arena *arena, const Bootstrap *bootstrap,
     const bool has_patients = bootstrap->patients.of_case;
     Resampling all = {bootstrap,
                       .units = has_patients ? bootstrap->patients.count : bootstrap->cases};
+    const int passes = CEIL_DIV(bootstrap->resamples, LANES);
     double *sorted;
-    TRY_NEW(arena, all.figures, (size_t)bootstrap->resamples * width);
+    TRY_NEW(arena, all.figures, (size_t)passes * LANES * width);
     TRY_NEW(arena, sorted, bootstrap->resamples);
     TRY_NEW(arena, all.desks, threads_count());
     for (Desk *desk = all.desks; desk < all.desks + threads_count(); desk++) {
         TRY_NEW(arena, desk->draws, all.units);
-        TRY_NEW(arena, desk->weights, has_patients ? bootstrap->cases : 0);
+        TRY_NEW(arena, desk->of_cases, has_patients ? bootstrap->cases : 0);
         TRY_SET(desk->scratch, arena_allocate(arena, bootstrap->scratch_bytes, 1));
     }
-    threads_for(bootstrap->resamples, measure_resample, &all);
+    threads_for(passes, measure_resamples, &all);
     for (size_t figure = 0; figure < width; figure++)
         intervals[figure] = percentiles(all.figures + figure, bootstrap->resamples, width, sorted);
     return PITH_OK;

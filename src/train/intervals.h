@@ -9,7 +9,19 @@
 #include "pith/scores.h"
 #include "train/outcomes.h"
 
-enum { RESAMPLES = 2000 };
+/* Resamples are measured side by side, so that one pass over the cases serves many. */
+enum { RESAMPLES = 2000, LANES = 16 };
+
+/* How often each lane's resample drew one case. The chance of overflow is below 1 in 256 factorial.
+ */
+typedef struct {
+    uint8_t in[LANES];
+} Draws;
+
+/* NULL counts each case once. */
+static inline int draws_of(const Draws *draws, int64_t index, int lane) {
+    return draws ? draws[index].in[lane] : 1;
+}
 
 pith_interval wilson_interval(double share, double cases);
 
@@ -23,9 +35,9 @@ typedef struct {
     Patients patients;
     int resamples, figures;
 
-    /* Writes the figures for cases that count `weights` times each. It runs on several threads at
-     * once, each with its own `scratch`. */
-    void (*measure)(const void *subject, const int *weights, void *scratch, double *figures);
+    /* Writes the figures of each lane, one list after another. It runs on several threads at once,
+     * each with its own `scratch`. */
+    void (*measure)(const void *subject, const Draws *draws, void *scratch, double *figures);
     const void *subject;
     size_t scratch_bytes;
 } Bootstrap;

@@ -92,8 +92,8 @@ static void set_resampled(const pith_interval *resampled, pith_scores *scores) {
                       (pith_interval){scores->calibration_error, scores->calibration_error});
 }
 
-static void measure_tally(const void *tally, const int *weights, void *scratch, double *figures) {
-    tally_figures(tally, weights, scratch, figures);
+static void measure_tally(const void *tally, const Draws *draws, void *scratch, double *figures) {
+    tally_figures(tally, draws, scratch, figures);
 }
 
 static pith_status resample(Arena *scratch, const Tally *tally, pith_scores *scores) {

@@ -4,21 +4,24 @@
 #define PITH_TRAIN_TALLY_H
 
 #include "base/arena.h"
+#include "train/intervals.h"
 #include "train/outcomes.h"
 #include "train/softmax.h"
 
-/* Each case's place among the scores of one class's members: an odd level is a tie with members,
- * and an even one lies between them. */
+/* The cases by their place among the scores of one class's members: an odd level is a tie with
+ * members, and an even one lies between them. Each level has a run of the others, then one of
+ * members. */
 typedef struct {
-    int *level_of; /* NULL for a class without members */
+    int *order;  /* NULL for a class without members */
+    int *starts; /* of each run in `order`, and the end of the last */
     int levels;
 } Ranking;
 
 typedef struct {
     Outcomes outcomes;
     Normaliser *normalisers; /* for each case */
+    double *confidences;     /* the probability of each case's answer */
     Ranking *rankings;       /* for each class */
-    int most_levels;
 } Tally;
 
 /* Takes O(cases log cases) for each class that has members. */
@@ -32,8 +35,8 @@ static inline int class_figures_at(int label) {
     return OVERALL_FIGURES + CLASS_FIGURES * label;
 }
 
-/* `weights` has one for each case, or is NULL. Safe on several threads at once. */
-void tally_figures(const Tally *tally, const int *weights, void *scratch, double *figures);
+/* Writes a list for each lane or, without draws, one. Safe on several threads at once. */
+void tally_figures(const Tally *tally, const Draws *draws, void *scratch, double *figures);
 size_t tally_scratch_bytes(const Tally *tally);
 
 /* Cases by the probability of their answer, in equal steps. */
@@ -43,14 +46,15 @@ typedef struct {
     double cases, confidence, hits; /* sums */
 } ConfidenceBin;
 
-void tally_bins(const Tally *tally, const int *weights, ConfidenceBin bins[CONFIDENCE_BINS]);
+void tally_bins(const Tally *tally, const Draws *draws, int lane,
+                ConfidenceBin bins[CONFIDENCE_BINS]);
 
 /* The cases at one level of a ranking. */
 typedef struct {
     double members, others;
 } Level;
 
-/* `levels` has room for the ranking's. The ROC curve is their running sum from the last. */
-void tally_levels(const Tally *tally, int label, const int *weights, Level *levels);
+/* The ROC curve is their running sum from the last level. */
+Level ranking_level(const Ranking *ranking, int level);
 
 #endif
