@@ -8,7 +8,7 @@ export CMAKE_GENERATOR ?= Ninja
 
 .PHONY: python test-python wheel bench-python
 .PHONY: install uninstall deb test-debian
-.PHONY: all demo test test-arm sanitize fuzz lint parity bench bench-graphs bench-gpu clean
+.PHONY: all demo test test-arm test-faults sanitize fuzz lint parity bench bench-graphs bench-gpu clean
 
 all:
 	@scripts/install-packages build
@@ -47,6 +47,13 @@ test:
 test-arm:
 	@scripts/install-packages arm
 	@scripts/test-arm
+
+# Every kill, failed write and failed allocation, of which `make test` takes a sample.
+test-faults:
+	@scripts/install-packages build test
+	@cmake -S . -B build -DPITH_TESTS=ON $(CMAKE_FLAGS) >/dev/null
+	@cmake --build build --target test_faults -j $(JOBS)
+	@build/tests/test_faults all
 
 sanitize:
 	@scripts/install-packages build test

@@ -1,4 +1,5 @@
 #include <math.h>
+#include <sched.h>
 #include <string.h>
 
 #include "base/arena.h"
@@ -25,6 +26,17 @@ static void the_tightest_cgroup_quota_holds(void **state) {
     assert_int_equal(threads_cgroup_quota(scratch_path("v1"), "/"), 0);
     write_text(scratch_path("v1/cpu.cfs_quota_us"), "300000\n");
     assert_int_equal(threads_cgroup_quota(scratch_path("v1"), "/docker/outside"), 3);
+}
+
+static void the_default_team_is_no_larger_than_the_affinity(void **state) {
+    cpu_set_t all, one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    assert_int_equal(sched_getaffinity(0, sizeof all, &all), 0);
+    assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+    assert_ok(threads_use(0));
+    assert_int_equal(sched_setaffinity(0, sizeof all, &all), 0);
+    assert_int_equal(threads_count(), 1);
 }
 
 static void a_failed_write_leaves_the_old_file(void **state) {
@@ -95,6 +107,7 @@ static void bf16_rounds_ties_to_even(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_tightest_cgroup_quota_holds),
+        cmocka_unit_test(the_default_team_is_no_larger_than_the_affinity),
         cmocka_unit_test(a_failed_write_leaves_the_old_file),
         cmocka_unit_test(a_size_that_overflows_is_refused),
         cmocka_unit_test(streams_differ_by_each_part_of_their_name),
