@@ -94,6 +94,7 @@ wheel:
 # These two compare Pith with PyTorch, which they install under build/.
 parity: test python
 	@scripts/install-python peers
+	@scripts/install-python exported
 	@$(PYTHON) -m pytest -q -s tests/parity
 
 bench: all
