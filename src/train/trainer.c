@@ -142,12 +142,24 @@ static bool writes(const Trainer *trainer) {
 }
 
 static pith_status save_state(Trainer *trainer) {
+    const double start = seconds_now();
     trainer->state.seconds = trainer_seconds(trainer);
     TRY(folder_lock_check(trainer->lock));
     if (writes(trainer))
         TRY(state_write(trainer->folder, &trainer->state, &trainer->network));
     trainer->saved_at = seconds_now();
+    trainer->saving_seconds = trainer->saved_at - start;
+    trainer->is_saved = true;
     return PITH_OK;
+}
+
+/* The state holds the history, so saving each of many short epochs would take quadratic time. It is
+ * always saved with a new model, which it describes. */
+static bool is_worth_saving(const Trainer *trainer, const pith_epoch *epoch) {
+    enum { ALWAYS_SAVED_EPOCHS = 20, WORK_PER_SAVING = 10 };
+    const double unsaved = seconds_now() - trainer->saved_at;
+    return trainer->state.finished || epoch->best || epoch->epoch <= ALWAYS_SAVED_EPOCHS ||
+           unsaved >= fmin(WORK_PER_SAVING * trainer->saving_seconds, seconds_between_saves);
 }
 
 static pith_status save_model(Trainer *trainer, double temperature) {
@@ -183,7 +195,7 @@ static pith_status end_epoch(Trainer *trainer, pith_epoch epoch) {
     state->step = 0;
     state->loss_sum = state->step_seconds = 0;
     keep_patch_order(trainer);
-    if (!trainer->is_trial)
+    if (!trainer->is_trial && is_worth_saving(trainer, &epoch))
         TRY(save_state(trainer));
     if (trainer->options->on_epoch)
         trainer->options->on_epoch(trainer->monitor->user, &epoch);
@@ -209,6 +221,7 @@ static pith_status fit_head(Trainer *trainer) {
 /* Goes on to the end of the epoch, the next save or the deadline. */
 static pith_status advance(Trainer *trainer, double deadline) {
     const RunState *state = &trainer->state;
+    trainer->is_saved = false;
     if (state->epoch == 0)
         return fit_head(trainer);
     TRY(steps_take(trainer, fmin(deadline, trainer->saved_at + seconds_between_saves)));
@@ -234,9 +247,9 @@ pith_status trainer_run(Trainer *trainer) {
         is_late = seconds_now() >= deadline;
         TRY(cluster_any(trainer->network.cluster, &is_late));
     }
-    if (trainer->is_trial && !trainer->state.finished)
-        return save_state(trainer);
-    if (trainer_best(trainer))
+    if (!trainer->state.finished && !trainer->is_saved)
+        TRY(save_state(trainer));
+    if (trainer->is_trial || trainer_best(trainer))
         return PITH_OK;
     /* Time ran out within the first epoch, so the weights as they stand are the model. */
     TRY(judge_weights(trainer, &(bool){false}));

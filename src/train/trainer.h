@@ -40,9 +40,11 @@ typedef struct {
 
     float *logits; /* of the validation images, calibrated */
 
-    double began;    /* this call's start, on the clock */
-    double before;   /* the seconds that earlier calls took */
-    double saved_at; /* on the clock */
+    double began;          /* this call's start, on the clock */
+    double before;         /* the seconds that earlier calls took */
+    double saved_at;       /* on the clock */
+    double saving_seconds; /* that the last save of the state took */
+    bool is_saved;         /* nothing has happened since */
     Arena arena;
 } Trainer;
 
