@@ -29,8 +29,6 @@ foreach(addition ${additions})
   include(${addition})
 endforeach()
 
-# The C halves of the comparison with PyTorch.
-foreach(name print_features take_steps)
-  add_executable(${name} parity/${name}.c)
-  target_link_libraries(${name} PRIVATE test_support)
-endforeach()
+# The C half of the comparison of training with PyTorch's.
+add_executable(take_steps parity/take_steps.c)
+target_link_libraries(take_steps PRIVATE test_support)

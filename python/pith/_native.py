@@ -30,7 +30,10 @@ def text_at(pointer: CData) -> str:
 
 
 def texts_at(pointer: CData, count: int) -> list[str]:
-    return [text_at(text) for text in pointer[0:count]] if count else []
+    """Decoded as one, since a graph may have millions."""
+    if count == 0:
+        return []
+    return os.fsdecode(b"\0".join(map(ffi.string, pointer[0:count]))).split("\0")
 
 
 def view(ctype: str, array: NDArray[Any] | None) -> CData:

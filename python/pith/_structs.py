@@ -41,7 +41,7 @@ def check_names(options: Mapping[str, object], kind: type) -> None:
             raise TypeError(f"unexpected keyword argument {name!r}; {advice}")
 
 
-def choose(ctype: CData, value: str) -> int:
+def _choose(ctype: CData, value: str) -> int:
     choices = choices_of(ctype)
     if value not in choices:
         raise ValueError(f"give one of {', '.join(map(repr, choices))}")
@@ -109,7 +109,7 @@ class Struct:
 
     def _convert(self, ctype: CData, value: Any) -> Any:
         if ctype.kind == "enum":
-            return choose(ctype, value)
+            return _choose(ctype, value)
         match ctype.cname:
             case "_Bool":
                 return bool(value)

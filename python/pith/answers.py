@@ -1,5 +1,6 @@
 """A model's answers: a column for each fact, and an item for each image."""
 
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -54,7 +55,7 @@ class Predictions:
         return len(self.labels)
 
     def __getitem__(self, at: int) -> Prediction:
-        index = int(self.indices[at])
+        index = int(self.indices[operator.index(at)])
         return Prediction(
             self.files[at] if self.files else None,
             self.labels[at],

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _edges
 from ._calls import Call
 from ._native import CData, StrPath, ffi, lib, new_result, new_text, texts_at, view
-from ._structs import Struct, check_names, choose, read
+from ._structs import Struct, check_names, read
 from .options import Between, CutOptions, GraphFormat, JobOptions
 
 if TYPE_CHECKING:
@@ -127,11 +127,12 @@ class Graph:
         return scores, fit[0]
 
     def stability(
-        self, densities: Sequence[float], between: Between = "ignore", **job: Unpack[JobOptions]
+        self, densities: Sequence[float], between: Between | None = None, **job: Unpack[JobOptions]
     ) -> NDArray[np.double]:
         """The share of the densities at which each node is in the core."""
         call, shares = _call_of(job), np.empty(len(self.nodes))
-        cuts = list(densities), len(densities), choose(ffi.typeof("pith_between"), between)
+        pattern = Struct("pith_detect_options", between=between).pointer.between
+        cuts = list(densities), len(densities), pattern
         self._run(call, lib.pith_graph_stability, *cuts, call.runtime, view("double", shares))
         return shares
 

@@ -54,12 +54,7 @@ class Model:
     def predict(self, images: Images, *, skip_unreadable: bool = False) -> Predictions:
         """An answer for each image, in order. With `skip_unreadable`, a file that cannot be read
         goes into the result's `errors`, and raises nothing."""
-        given = Given(images)
-        collector = Collector(self.classes, given.are_files, skip_unreadable)
-        take = callback("pith_answer_callback", collector.take)
-        predict = lib.pith_predict_files if given.are_files else lib.pith_answer_images
-        self._run(predict, given.array, given.count, take, ffi.NULL)
-        return collector.predictions()
+        return self._predict(Given(images), skip_unreadable)
 
     def explain(
         self,
@@ -84,7 +79,14 @@ class Model:
 
     def __call__(self, images: Images) -> NDArray[np.float32]:
         """The logits, as [images, classes]."""
-        return self.predict(images).logits
+        given = Given(images)
+        if given.are_files:
+            return self._predict(given, skips=False).logits
+        logits = np.empty((given.count, len(self.classes)), np.float32)
+        self._run(
+            lib.pith_predict_images, given.array, given.count, view("float", logits), ffi.NULL
+        )
+        return logits
 
     def features(self, pixels: Pixels) -> NDArray[np.float32]:
         """What the head reads, as [images, features]. A checkpoint without a head has them too."""
@@ -116,6 +118,13 @@ class Model:
     def close(self) -> None:
         """Frees the network, once the calls that other threads are in have ended."""
         self._handle = None
+
+    def _predict(self, given: Given, skips: bool) -> Predictions:
+        collector = Collector(self.classes, given.are_files, skips)
+        take = callback("pith_answer_callback", collector.take)
+        predict = lib.pith_predict_files if given.are_files else lib.pith_answer_images
+        self._run(predict, given.array, given.count, take, ffi.NULL)
+        return collector.predictions()
 
     def _run(self, function: CData, *arguments: object) -> None:
         handle = self._handle

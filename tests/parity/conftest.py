@@ -12,6 +12,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import pith
+
 BUILD = Path(__file__).parents[2] / "build"
 
 
@@ -26,6 +28,11 @@ def pith_logits(model, files, *options):
     return np.array(
         [row["logits"] for row in run_pith("predict", model, *files, "--logits", *options)]
     )
+
+
+def pith_features(model, files):
+    """Through the package, since the command prints no features."""
+    return pith.Model(model, precision="fp32").features(map(pith.read_image, files))
 
 
 @pytest.fixture(scope="session")

@@ -1,13 +1,11 @@
 """From an image file to logits, against each checkpoint's own library."""
 
-import subprocess
-
 import numpy as np
 import pytest
 import timm
 import torch
 import transformers
-from conftest import BUILD, pith_logits, run_pith
+from conftest import pith_features, pith_logits, run_pith
 from twin import Twin
 
 TOLERANCE = 1e-3
@@ -54,13 +52,9 @@ def test_transformers_vit(files, images):
 
 @torch.no_grad()
 def test_dinov2_features(files, images):
-    """Through the C API, since the command prints no features."""
     name = "facebook/dinov2-small"
     features = transformers.AutoModel.from_pretrained(name)(processed(name, images)).pooler_output
-    done = subprocess.run(
-        [BUILD / "tests/print_features", name, *files], capture_output=True, check=True
-    )
-    check(name, np.loadtxt(done.stdout.decode().splitlines()), features)
+    check(name, pith_features(name, files), features)
 
 
 def test_timm_loads_a_dense_run(data, files, images, tmp_path):

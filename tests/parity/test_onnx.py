@@ -2,14 +2,13 @@
 
 import json
 import shutil
-import subprocess
 import sys
 
 import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from conftest import BUILD, pith_logits, run_pith
+from conftest import pith_features, pith_logits, run_pith
 from huggingface_hub import hf_hub_download
 from PIL import Image
 from safetensors.numpy import load_file, save_file
@@ -172,8 +171,7 @@ def test_timms_centre_crop(size, files, images, tmp_path):
 def test_dinov2s_features(files, images, tmp_path):
     graph = export(DINOV2, tmp_path, "--preprocess")
     assert graph.graph.output[0].name == "features"
-    printed = subprocess.check_output([BUILD / "tests/print_features", DINOV2, *files[:2]])
-    check_images("DINOv2", graph, images[:2], np.loadtxt(printed.decode().splitlines()))
+    check_images("DINOv2", graph, images[:2], pith_features(DINOV2, files[:2]))
 
 
 def test_dinov2s_classifier(files, images, tmp_path):

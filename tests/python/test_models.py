@@ -29,6 +29,7 @@ def test_files_and_arrays_get_the_commands_answers(data, small, pixels):
     for same in (pixels, list(pixels), pixels.transpose(0, 3, 1, 2), np.array(answers.files)):
         assert np.array_equal(model(same), answers.logits)
     assert np.array_equal(pith.read_image(answers.files[5]), pixels[5])
+    assert np.array_equal(model.predict(pixels).logits, answers.logits)
     assert model.predict(pixels[9])[0].file is None
     assert model([]).shape == model(pixels[:0]).shape == (0, 3)
     assert model.features(pixels).shape == (24, 16)
