@@ -133,7 +133,6 @@ static void sift_row(const void *context, int row, int thread) {
     correlator->counts[row] = count;
 }
 
-/* The loops are the crew's, as the product's is: OpenMP's idle threads would take its cores. */
 static pith_status run_tile(Correlator *correlator, const Series *subjects, Tile tile,
                             Strongest *strongest) {
     int side = correlator->side, rows = MIN(side, correlator->nodes - tile.first_row);

@@ -96,7 +96,7 @@ static void two_writers_of_one_file_do_not_mix(void **state) {
     expect_same_file("shared.txt", "expected.txt");
 }
 
-static void a_loss_that_turns_nan_leaves_a_finite_state(void **state) {
+static void a_loss_that_turns_nan_leaves_the_last_good_model(void **state) {
     pith_train_options options = run_into("diverges");
     options.batch = 2;
     options.learning_rate = 1e6;
@@ -158,7 +158,7 @@ int main(void) {
         cmocka_unit_test(a_run_that_ran_out_of_room_resumes_to_the_same_bytes),
         cmocka_unit_test(a_second_run_on_one_folder_is_refused_and_changes_nothing),
         cmocka_unit_test(two_writers_of_one_file_do_not_mix),
-        cmocka_unit_test(a_loss_that_turns_nan_leaves_a_finite_state),
+        cmocka_unit_test(a_loss_that_turns_nan_leaves_the_last_good_model),
         cmocka_unit_test(a_node_without_neighbours_and_huge_logits_give_finite_results),
     };
     return cmocka_run_group_tests(tests, train_unbroken, NULL);

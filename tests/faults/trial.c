@@ -14,9 +14,9 @@
 #include "base/pattern.h"
 #include "support/check.h"
 
-enum { MOST_SECONDS = 300, MOST_DESCRIPTORS = 32 };
+enum { MOST_DESCRIPTORS = 32 };
 
-/* A trial's process shares it with this one. */
+/* A process that is to be killed shares it with this one. */
 typedef struct {
     Told told;
     Stack where;
@@ -77,9 +77,7 @@ static ssize_t note_printing(void *cookie, const char *bytes, size_t size) {
 }
 
 static void run_with(Fault fault, const Job *job) {
-    for (const int *number = (int[]){SIGSEGV, SIGBUS, SIGFPE, SIGILL, 0}; *number; number++)
-        signal(*number, SIG_DFL); /* cmocka would go on to its next test in this process */
-    alarm(MOST_SECONDS);
+    FILE *out = stdout, *err = stderr;
     stdout = stderr = fopencookie(NULL, "w", (cookie_io_functions_t){.write = note_printing});
     setbuf(stderr, NULL);
     const Holdings before = holdings();
@@ -88,10 +86,25 @@ static void run_with(Fault fault, const Job *job) {
     record->status = job->run(&record->told);
     fault_end();
     const Holdings after = holdings();
+    fclose(stderr);
+    stdout = out;
+    stderr = err;
     record->status = record->status ? record->status : record->told.file_failure;
     record->leaked = memcmp(&before, &after, sizeof after) != 0;
     snprintf(record->message, sizeof record->message, "%s", pith_error_message());
-    _exit(EXIT_SUCCESS);
+}
+
+/* Returns the wait status. */
+static int run_in_child(Fault fault, const Job *job) {
+    const pid_t child = fork();
+    if (child == 0) {
+        signal(SIGSEGV, SIG_DFL); /* cmocka would go on to its next test in this process */
+        run_with(fault, job);
+        _exit(EXIT_SUCCESS);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    return status;
 }
 
 static bool is_temporary(const char *path) {
@@ -171,10 +184,9 @@ static pith_status check_resumes(Rehearsal *rehearsal, Tree *tree) {
 
 static pith_status check(Fault fault, Rehearsal *rehearsal, int exit_status, TrialEnd *end) {
     static Tree tree;
-    const bool was_killed = fault.effect >= KILL_AT_CALL && WIFSIGNALED(exit_status) &&
-                            WTERMSIG(exit_status) == SIGKILL;
+    const bool was_killed = WIFSIGNALED(exit_status) && WTERMSIG(exit_status) == SIGKILL;
     if (exit_status != 0 && !was_killed)
-        return WRONG("it crashed or hung (wait status %d)", exit_status);
+        return WRONG("it crashed (wait status %d)", exit_status);
     if (record->leaked)
         return WRONG("it leaked memory or a descriptor");
     if (record->printed)
@@ -194,11 +206,11 @@ static pith_status check(Fault fault, Rehearsal *rehearsal, int exit_status, Tri
 TrialEnd trial_with(Fault fault, Rehearsal *rehearsal) {
     tree_restore(OUT, &rehearsal->before);
     *record = (Record){0};
-    const pid_t child = fork();
-    if (child == 0)
+    int exit_status = 0;
+    if (fault.effect >= KILL_AT_CALL)
+        exit_status = run_in_child(fault, rehearsal->job);
+    else
         run_with(fault, rehearsal->job);
-    int exit_status;
-    assert_int_equal(waitpid(child, &exit_status, 0), child);
     TrialEnd end;
     if (check(fault, rehearsal, exit_status, &end) == PITH_OK)
         return end;

@@ -1,4 +1,4 @@
-/* One job with one fault, in a process of its own, and all that must hold afterwards. */
+/* One job with one fault, and all that must hold afterwards. */
 #ifndef PITH_TESTS_TRIAL_H
 #define PITH_TESTS_TRIAL_H
 
