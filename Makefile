@@ -6,7 +6,7 @@ PYTHON := build/python/bin/python
 MAKEFLAGS += --no-print-directory
 export CMAKE_GENERATOR ?= Ninja
 
-.PHONY: python test-python wheel bench-python
+.PHONY: python test-python wheel bench-python bench-scaling
 .PHONY: install uninstall deb test-debian
 .PHONY: all demo test test-arm test-faults sanitize fuzz lint parity bench bench-graphs bench-gpu clean
 
@@ -85,6 +85,10 @@ test-python: python
 
 bench-python: python
 	@PYTHONPATH=build/site $(PYTHON) bench/package.py $(BENCH_FLAGS)
+
+bench-scaling: python
+	@scripts/install-packages bench
+	@$(PYTHON) bench/scaling.py $(BENCH_FLAGS)
 
 wheel:
 	@scripts/install-packages build

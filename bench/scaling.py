@@ -22,7 +22,17 @@ def measure(line: str, folder: Path) -> tuple[float, float]:
     """The seconds and megabytes of one command, from a small process: a child starts with its
     parent's peak of memory."""
     report = folder / "time.txt"
-    timed = ["time", "-o", report, "-f", "%U %S %M", COMMAND, *line.split(), "--threads", "1"]
+    timed = [
+        "time",
+        "-o",
+        str(report),
+        "-f",
+        "%U %S %M",
+        str(COMMAND),
+        *line.split(),
+        "--threads",
+        "1",
+    ]
     done = subprocess.run(timed, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     if done.returncode != 0:
         raise SystemExit(f"pith {line}: {done.stderr.decode()}")
@@ -52,7 +62,7 @@ def weights(outputs: int) -> Path:
 # What grows, its smaller size, and the command for a size.
 CASES: list[tuple[str, int, Callable[[int], str]]] = [
     ("train: images", 2000, lambda n: f"train {images(n)} {MLP} --epochs 2"),
-    ("train: classes", 200, lambda n: f"train {images(10 * n, n)} {MLP} --epochs 2"),
+    ("train: classes of 10 images", 200, lambda n: f"train {images(10 * n, n)} {MLP} --epochs 2"),
     ("train: epochs", 50, lambda n: f"train {images(40)} {MLP} --epochs {n}"),
     ("train: pixels", 200_000, lambda n: f"train {images(20, 2, int(n**0.5))} {MLP} --epochs 2"),
     ("train --cv 3: rows", 2000, lambda n: f"train {images(n)}/labels.csv {MLP} --epochs 1 --cv 3"),
@@ -65,7 +75,11 @@ CASES: list[tuple[str, int, Callable[[int], str]]] = [
     ),
     ("eval: images", 2000, lambda n: f"eval {model(images(40))} {images(n)}"),
     ("eval: rows", 2000, lambda n: f"eval {model(images(40))} {images(n)}/labels.csv"),
-    ("eval: classes", 200, lambda n: f"eval {model(images(10 * n, n))} {images(10 * n, n)} --all"),
+    (
+        "eval: classes of 10 images",
+        200,
+        lambda n: f"eval {model(images(10 * n, n))} {images(10 * n, n)} --all",
+    ),
     ("explain: images", 20, lambda n: f"explain {vit()} {images(n)}"),
     ("explain: pixels", 200_000, lambda n: f"explain {vit()} {images(20, 2, int(n**0.5))}"),
     ("inspect: images", 2000, lambda n: f"inspect {images(n)}"),

@@ -15,7 +15,7 @@ from .errors import OptionError
 CData: TypeAlias = Any
 StrPath: TypeAlias = str | os.PathLike[str]
 
-lib = ffi.dlopen(str(min(Path(__file__).parent.glob("lib/libpith.*"))))
+lib = ffi.dlopen(str(min(Path(__file__).parent.rglob("libpith.*"))))
 
 
 def new_text(text: StrPath) -> CData:

@@ -73,11 +73,11 @@ def _layers_of(network: "torch.nn.Module") -> Iterator[_Layer]:
         if not isinstance(module, nn.Linear | nn.Conv1d | nn.Conv2d | nn.MultiheadAttention):
             continue
         bias = module.in_proj_bias if isinstance(module, nn.MultiheadAttention) else module.bias
-        *_, down, across = 1, *getattr(module, "stride", (1,))
+        steps: list[int] = [1, *getattr(module, "stride", [1])]
         for name, weight in module.named_parameters(path, recurse=False):
             if name.endswith("weight") and weight.requires_grad and id(weight) not in taken:
                 taken.add(id(weight))
-                yield _Layer(name, weight, bias, (down, across))
+                yield _Layer(name, weight, bias, (steps[-2], steps[-1]))
 
 
 def hcore_init(network: "torch.nn.Module", **options: Unpack[HcoreOptions]) -> list[Redrawn]:
