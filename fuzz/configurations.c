@@ -11,7 +11,7 @@
 #include "train/restart.h"
 #include "train/settings.h"
 
-#define FOLD_INDEX FOLDS_FOLDER "/" FOLD_INDEX_FILE
+static const char FOLD_INDEX[] = FOLDS_FOLDER "/" FOLD_INDEX_FILE;
 
 enum { SIDE = 6, OTHER_SIDE = 8 };
 

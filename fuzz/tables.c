@@ -7,10 +7,8 @@
 #include "fuzz.h"
 #include "listing.h"
 
-static Sample images[] = {{.path = "images/a/1.png"},
-                          {.path = "images/a/2_left.png"},
-                          {.path = "images/b/1.png"},
-                          {.path = "images/b/caf\xC3\xA9.JPG"}};
+static Sample images[] = {
+    {.path = "images/a/1.png"}, {.path = "images/a/2_caf\xC3\xA9.JPG"}, {.path = "images/b/1.png"}};
 enum { IMAGES = sizeof images / sizeof *images, SIDE = 24 };
 
 static pith_status map_labels(Arena *arena, const char *path) {
