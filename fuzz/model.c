@@ -14,8 +14,11 @@ static pith_status run(Backend *backend, Model *model, Network *network) {
     TRY(network_create(backend, model, &(NetworkOptions){1, .trains = resumes}, network));
     pith_epoch history[EPOCHS] = {0};
     int order[MOST_PATCHES];
-    RunState state = {
-        .history = history, .history_room = EPOCHS, .order = model->wiring.order ? order : NULL};
+    RunState state = {.history = history,
+                      .history_room = EPOCHS,
+                      .best_logits = logits,
+                      .logit_count = 2,
+                      .order = model->wiring.order ? order : NULL};
     if (resumes)
         TRY(state_read(".", &state, network));
     return network_predict(network, pixels, 1,
