@@ -56,8 +56,9 @@ def softmax(logits: Any) -> Any:
 def agreement(args: argparse.Namespace) -> None:
     files = sorted(path for path in args.folder.rglob("*") if path.suffix in (".jpg", ".png"))
     files = random.Random(0).sample(files, min(args.images or len(files), len(files)))
-    line = [PITH, "predict", args.model, *files, "--logits", "--json", "--precision", "fp32"]
-    answers = map(json.loads, subprocess.check_output([*line, *args.options]).splitlines())
+    options = ["--logits", "--json", "--precision", "fp32", *args.options]
+    line = [str(PITH), "predict", args.model, *map(str, files), *options]
+    answers = map(json.loads, subprocess.check_output(line).splitlines())
     by_file = {answer["file"]: answer["logits"] for answer in answers}
     own = np.array([by_file[str(file)] for file in files])
     session = exported(args.model, "--preprocess", *args.options)
