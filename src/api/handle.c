@@ -26,12 +26,27 @@ pith_status handle_require_head(const pith_model *model) {
     return PITH_OK;
 }
 
-/* The folds and the split are read later, when the caller may be in another directory. */
-static pith_status remember_folder(const char *folder, pith_model *model) {
+/* Replaces a text with the model's own copy, in which a path is absolute. */
+static pith_status keep_text(Arena *arena, bool is_path, const char **text) {
     Path absolute;
-    if (!realpath(folder, absolute.text))
-        return fail_errno(folder, "open");
-    TRY_SET(model->folder, arena_format(&model->arena, "%s", absolute.text));
+    if (is_path && !realpath(*text, absolute.text))
+        return fail_errno(*text, "open");
+    if (*text)
+        TRY_SET(*text, arena_format(arena, "%s", is_path ? absolute.text : *text));
+    return PITH_OK;
+}
+
+/* The folds and the split are read later, when the caller may have freed its options or be in
+ * another directory. */
+static pith_status remember_source(const pith_model_options *options, pith_model *model) {
+    model->folder = options->from && is_folder(options->from) ? options->from : NULL;
+    model->source =
+        (pith_model_options){.height = options->height, options->width, options->wiring};
+    pith_graph_file *graph = &model->source.wiring.file;
+    TRY(keep_text(&model->arena, model->folder != NULL, &model->folder));
+    TRY(keep_text(&model->arena, graph->path && is_file(graph->path), &graph->path));
+    TRY(keep_text(&model->arena, graph->core && is_file(graph->core), &graph->core));
+    TRY(keep_text(&model->arena, false, &model->source.wiring.schedule));
     return fold_index_read(model->folder, &model->fold_index);
 }
 
@@ -49,13 +64,7 @@ static pith_status open_handle(const pith_model_options *options, int batch, pit
     TRY(open_device(&model->runtime, &model->backend));
     model->runtime.threads = threads_count();
     TRY(open_model_to_run(options, &model->runtime, &model->model));
-    if (options->from && is_folder(options->from))
-        TRY(remember_folder(options->from, model));
-    model->source =
-        (pith_model_options){.height = options->height, options->width, options->wiring};
-    if (options->wiring.schedule)
-        TRY_SET(model->source.wiring.schedule,
-                arena_format(&model->arena, "%s", options->wiring.schedule));
+    TRY(remember_source(options, model));
     return create_seats(batch ? batch : network_most_images(model->backend, &model->model), model);
 }
 

@@ -10,8 +10,8 @@ typedef struct {
 } PairSet;
 
 static uint64_t key_of(Edge edge) {
-    uint64_t a = (uint64_t)edge.from, b = (uint64_t)edge.to;
-    return a < b ? a << 32 | b : b << 32 | a;
+    uint64_t a = (uint32_t)edge.from, b = (uint32_t)edge.to;
+    return a < b ? a * 0x100000000U + b : b * 0x100000000U + a;
 }
 
 static size_t home_of(const PairSet *set, uint64_t key) {

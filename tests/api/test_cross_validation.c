@@ -142,6 +142,22 @@ static void so_are_its_pixels_in_memory_from_any_directory(void **state) {
     pith_model_close(model);
 }
 
+static void a_fold_is_wired_by_options_that_the_caller_has_since_dropped(void **state) {
+    const char *path = scratch_path("tiny-data/train/red/3.png"), edges[] = "1 2\n1 3\n2 3\n3 4\n";
+    char graph[] = "graph.txt", core[] = "1-3";
+    assert_int_equal(chdir(scratch_path(".")), 0);
+    assert_ok(file_write(graph, edges, strlen(edges)));
+    pith_model *model;
+    const pith_model_options options = {"study",
+                                        .wiring = {PITH_GRAPH_FILE, .file = {graph, .core = core}}};
+    assert_ok(pith_model_open(&options, &(pith_runtime){0}, 0, &model));
+    graph[0] = core[0] = '?';
+    assert_int_equal(chdir("study"), 0);
+    float logits[TINY_CLASSES];
+    assert_ok(pith_predict_files(model, &path, 1, keep_logits, logits));
+    pith_model_close(model);
+}
+
 static void eval_repeats_the_cross_validation_and_spares_other_files(void **state) {
     pith_model *model = open_folder("study");
     pith_eval_options eval = {study("").data, .reading = study("").reading};
@@ -268,6 +284,7 @@ int main(void) {
         cmocka_unit_test(every_image_is_scored_once_and_a_patient_stays_in_one_fold),
         cmocka_unit_test(an_image_of_the_study_is_answered_by_the_fold_that_did_not_see_it),
         cmocka_unit_test(so_are_its_pixels_in_memory_from_any_directory),
+        cmocka_unit_test(a_fold_is_wired_by_options_that_the_caller_has_since_dropped),
         cmocka_unit_test(eval_repeats_the_cross_validation_and_spares_other_files),
         cmocka_unit_test(eval_leaves_out_new_images_of_the_studys_patients),
         cmocka_unit_test(the_report_states_a_leak),
