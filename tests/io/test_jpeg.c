@@ -154,6 +154,20 @@ static void refuses_a_huge_image_from_its_header(void **state) {
     assert_fails(decode(&file, &image), PITH_BAD_INPUT, "32639 x 32639 pixels is past the limit");
 }
 
+static void refuses_scans_without_end(void **state) {
+    encode((Style){.stored = JCS_GRAYSCALE, .progressive = true}, &file);
+    uint8_t *scan = memmem(file.bytes, file.size, "\xFF\xDA", 2);
+    const size_t start = (size_t)(scan - file.bytes);
+    const size_t length =
+        (size_t)((uint8_t *)memmem(scan, file.size - start, "\xFF\xC4", 2) - scan);
+    file.size = start + 502 * length;
+    assert_true(file.size <= sizeof file.bytes);
+    for (size_t copy = 1; copy < 502; copy++)
+        memcpy(scan + copy * length, scan, length);
+    Image image;
+    assert_fails(decode(&file, &image), PITH_BAD_INPUT, "too many scans");
+}
+
 static void survives_random_damage(void **state) {
     Random random = random_stream(1, "damage", 0, 0);
     int refused = 0;
@@ -188,6 +202,7 @@ int main(void) {
         cmocka_unit_test(a_download_that_ends_in_zeros_is_an_error),
         cmocka_unit_test(harmless_flaws_are_no_refusal),
         cmocka_unit_test(refuses_a_huge_image_from_its_header),
+        cmocka_unit_test(refuses_scans_without_end),
         cmocka_unit_test(survives_random_damage),
         cmocka_unit_test(encodes_what_it_decodes),
     };
