@@ -62,3 +62,11 @@ EXPORTED void free(void *block) {
     blocks -= block != NULL;
     NEXT(free)(block);
 }
+
+/* The sanitizer excuses the dynamic loader's blocks by malloc's caller, which is now this file.
+ * Each trial counts what it leaks instead. */
+EXPORTED const char *sanitizer_options(void) __asm__("__asan_default_options");
+
+const char *sanitizer_options(void) {
+    return "detect_leaks=0";
+}

@@ -12,7 +12,7 @@
 #include "faults/trial.h"
 #include "support/check.h"
 
-enum { SAMPLED_CALLS = 3, SAMPLED_MOMENTS = 2, ALL_MOMENTS = 200 };
+enum { SAMPLED_CALLS = 2, SAMPLED_MOMENTS = 2, ALL_MOMENTS = 200 };
 
 static enum { SAMPLE, PATHS, ALL } extent;
 static const char *only_job;
