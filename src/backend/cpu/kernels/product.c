@@ -99,15 +99,15 @@ static void run_block(const void *context, int task, int thread) {
 
 /* The cut that leaves the busiest thread least, even if others get nothing. On a tie, threads with
  * many rows each keep to their own, which their cache holds from the operation before; with few,
- * or a B that each would have to pack, they share out B instead. */
-static Grid cut_for(int parts, int strips, int panels, bool packs) {
+ * they share out B instead. */
+static Grid cut_for(int parts, int strips, int panels) {
     Grid best = {parts, 1};
     int64_t least = INT64_MAX;
     for (Grid grid = {.across = 1}; grid.across <= parts; grid.across++) {
         grid.down = parts / grid.across;
         int64_t tiles = (int64_t)CEIL_DIV(panels, grid.across) * CEIL_DIV(strips, grid.down);
-        bool shares_b = packs || strips * STRIP_ROWS < MANY_ROWS * best.down;
-        if (shares_b ? tiles <= least : tiles < least - least / 16) {
+        bool few_rows = strips * STRIP_ROWS < MANY_ROWS * best.down;
+        if (few_rows ? tiles <= least : tiles < least - least / 16) {
             least = tiles;
             best = grid;
         }
@@ -118,7 +118,7 @@ static Grid cut_for(int parts, int strips, int panels, bool packs) {
 void product_run(const Cpu *cpu, const Product *product, void *scratch) {
     const int strips = CEIL_DIV(product->out.rows, STRIP_ROWS);
     const int panels = CEIL_DIV(product->out.columns, PANEL);
-    const Grid cut = cut_for(cpu->parts, strips, panels, !product->b.words);
+    const Grid cut = cut_for(cpu->parts, strips, panels);
     const int steps = words_for(product->a.type, product->a.columns);
     const int width = steps <= BLOCK_STEPS / 2 ? WIDEST_BLOCK : BLOCK_COLUMNS;
     const Plan plan = {
