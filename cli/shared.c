@@ -56,7 +56,7 @@ static const Option GENERAL[] = {
     {"--device", "cpu|cuda", read_choice_from_0, &shared.runtime.device,
      "where to compute (default cpu)"},
     {"--precision", "fp32|bf16|int8", read_choice, &shared.runtime.precision,
-     "default: bf16 where the hardware has it; int8 only predicts"},
+     "default: bf16 where it is the faster; int8 only predicts"},
     {"--threads", "N", read_count, &shared.runtime.threads,
      "default: the CPUs that this process may use"},
     {"--seed", "N", read_seed, &shared.runtime.seed, "decides every random choice (default 0)"},

@@ -8,7 +8,7 @@
 typedef enum { PITH_DEVICE_CPU, PITH_DEVICE_CUDA } pith_device;
 
 typedef enum {
-    PITH_PRECISION_AUTO, /* bf16 where the hardware has it, else fp32 */
+    PITH_PRECISION_AUTO, /* bf16 where it is the faster, else fp32 */
     PITH_PRECISION_FP32,
     PITH_PRECISION_BF16, /* products in bf16; weights, moments and the residual stream in fp32 */
     PITH_PRECISION_INT8, /* linear layers in 8 bits; on the CPU, and not for training */
