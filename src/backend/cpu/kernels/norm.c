@@ -53,10 +53,11 @@ INLINE Vec scaled(const Norm *norm, size_t j, Vec value) {
     return norm->layer_scale ? value * vec_load(norm->layer_scale + j) : value;
 }
 
-/* A row is summed in so many chains, which hides the wait for each addition. */
+/* A row is summed in so many chains, which hides the wait for each addition. Column j is in chain
+ * c. */
 enum { CHAINS = WIDTH_MULTIPLE / LANES };
 
-#define EACH_CHAIN(norm, j, c)                                                                     \
+#define EACH_CHAIN(norm)                                                                           \
     for (size_t first = 0; first < (norm)->width; first += WIDTH_MULTIPLE)                         \
     UNROLL for (size_t c = 0, j = first; c < CHAINS; c++, j += LANES)
 
@@ -75,7 +76,7 @@ INLINE void fetch(const Tensor *tensor, size_t index) {
 INLINE Moments forward_row(const Norm *norm, size_t at, float epsilon) {
     float *sum = (float *)norm->sum.data + at;
     Vec totals[CHAINS] = {0}, squares[CHAINS] = {0};
-    EACH_CHAIN(norm, j, c) {
+    EACH_CHAIN(norm) {
         Vec x = vec_get(norm->stream.data, TYPE_F32, at + j);
         if (norm->has_branch)
             x += scaled(norm, j, vec_get(norm->branch.data, norm->branch.type, at + j));
@@ -83,7 +84,7 @@ INLINE Moments forward_row(const Norm *norm, size_t at, float epsilon) {
         totals[c] += x;
     }
     float mean = mean_of(norm, totals);
-    EACH_CHAIN(norm, j, c) {
+    EACH_CHAIN(norm) {
         if (c == 0) /* the next row comes while this pass needs no memory */
             fetch(&norm->stream, at + norm->width + j);
         if (c == 0 && norm->has_branch)
