@@ -159,8 +159,11 @@ pith_status split_file_read_used(const char *folder, bool with_own, json_t **use
     *used = json_incref(json_object_get(record, "earlier"));
     if (with_own && !*used)
         *used = json_object();
-    bool failed = with_own && (!*used || collect_hashes(record, PART_VAL, *used) < 0 ||
-                               collect_hashes(record, PART_TRAIN, *used) < 0);
+    json_t *groups = json_object_get(record, "groups"); /* their names' hashes join the images' */
+    bool failed =
+        with_own && (!*used || (json_is_object(groups) && json_object_update(*used, groups) != 0) ||
+                     collect_hashes(record, PART_VAL, *used) < 0 ||
+                     collect_hashes(record, PART_TRAIN, *used) < 0);
     json_decref(record);
     return failed ? FAIL(PITH_NO_MEMORY, "out of memory for the list of the model's images")
                   : PITH_OK;
@@ -168,27 +171,19 @@ pith_status split_file_read_used(const char *folder, bool with_own, json_t **use
 
 /* Two clinics may both number their patients from 1. But leaving out a stranger only widens an
  * interval, whereas keeping a known patient flatters the score. */
-static pith_status leave_out_known_groups(const char *folder, const json_t *fold_index,
+static pith_status leave_out_known_groups(const json_t *used, const json_t *fold_index,
                                           Samples *test, const pith_monitor *monitor) {
-    Path path;
-    json_t *record;
-    TRY(record_path(folder, &path));
-    if (!is_file(path.text))
-        return PITH_OK;
-    TRY(read_record(path.text, &record));
-    const json_t *groups = json_object_get(record, "groups");
     const char *known = NULL;
     const int total = test->count;
     test->count = 0;
     for (int i = 0; i < total; i++) {
         const Sample sample = test->items[i];
         if (sample.group && !fold_of(fold_index, sample.hash) &&
-            json_object_get(groups, group_text(&sample).text))
+            json_object_get(used, group_text(&sample).text))
             known = known ? known : sample.group;
         else
             test->items[test->count++] = sample;
     }
-    json_decref(record);
     if (known && test->count == 0)
         return FAIL(PITH_BAD_INPUT,
                     "all %d of these images are of patients that the model was trained or chosen "
@@ -202,16 +197,11 @@ static pith_status leave_out_known_groups(const char *folder, const json_t *fold
     return PITH_OK;
 }
 
-pith_status split_file_leave_out(const char *folder, const json_t *fold_index, Dataset *dataset,
-                                 const pith_monitor *monitor) {
-    json_t *used;
+static pith_status leave_out(const json_t *used, const json_t *fold_index, Dataset *dataset,
+                             const pith_monitor *monitor) {
     const int total = dataset->parts[PART_TEST].count;
-    pith_status status = split_file_read_used(folder, true, &used);
-    int left_out = 0;
-    if (status == PITH_OK)
-        status = used_leave_out(used, fold_index, dataset, &left_out);
-    json_decref(used);
-    TRY(status);
+    int left_out;
+    TRY(used_leave_out(used, fold_index, dataset, &left_out));
     if (left_out == total)
         return FAIL(PITH_BAD_INPUT,
                     "the model was trained or chosen on all %d of these images; give others, or "
@@ -222,5 +212,15 @@ pith_status split_file_leave_out(const char *folder, const json_t *fold_index, D
                        "left out %d of %d images, which the model was trained or chosen on%s; "
                        "--all scores them too",
                        left_out, total, dataset->grouped_by ? ", or on others of their group" : "");
-    return leave_out_known_groups(folder, fold_index, &dataset->parts[PART_TEST], monitor);
+    return leave_out_known_groups(used, fold_index, &dataset->parts[PART_TEST], monitor);
+}
+
+pith_status split_file_leave_out(const char *folder, const json_t *fold_index, Dataset *dataset,
+                                 const pith_monitor *monitor) {
+    json_t *used;
+    pith_status status = split_file_read_used(folder, true, &used);
+    if (status == PITH_OK)
+        status = leave_out(used, fold_index, dataset, monitor);
+    json_decref(used);
+    return status;
 }

@@ -170,32 +170,35 @@ static char before_dictionary(Text line) {
 }
 
 /* A tie goes to the earlier delimiter, since commas are common inside cells and tabs are not. */
-static char choose_delimiter(const char *path, Text text, TableDialect dialect) {
+static pith_status choose_delimiter(Text text, TableDialect dialect, Table *table) {
     Text rest = text;
     for (int lines = 0; lines < SAMPLED_LINES && rest.begin < rest.end;) {
         const Text line = text_next_line(&rest);
         if (is_passed_over(&(Parse){.dialect = dialect}, line))
             continue;
-        if (dialect.spaces && before_dictionary(line))
-            return before_dictionary(line);
+        if (dialect.spaces && (table->delimiter = before_dictionary(line)))
+            return PITH_OK;
         lines++;
     }
-    char best = ',';
+    table->delimiter = ',';
     int most = 0;
     for (const char *delimiter = dialect.spaces ? DELIMITERS " " : DELIMITERS; *delimiter;
          delimiter++) {
         Arena scratch = {0};
-        Table trial = {.path = path, .delimiter = *delimiter};
+        Table trial = {.path = table->path, .delimiter = *delimiter};
         /* The rows before a failure count: the sample may end inside a quote. */
-        parse_text(&scratch, (Text){text.begin, rest.begin}, dialect, &trial);
+        const pith_status status =
+            parse_text(&scratch, (Text){text.begin, rest.begin}, dialect, &trial);
         const int alike = rows_alike(&trial);
         if (alike > (*delimiter == ' ' ? 2 * most : most)) {
-            best = *delimiter;
+            table->delimiter = *delimiter;
             most = alike;
         }
         arena_free(&scratch);
+        if (status == PITH_NO_MEMORY)
+            return status;
     }
-    return best;
+    return PITH_OK;
 }
 
 static pith_status read_mapped(Arena *arena, MappedFile file, TableDialect dialect, Table *table) {
@@ -204,7 +207,7 @@ static pith_status read_mapped(Arena *arena, MappedFile file, TableDialect diale
     if (memchr(text.begin, 0, text_size(text)))
         return FAIL(PITH_BAD_INPUT, "%s: not a table of UTF-8 text; save it as \"CSV UTF-8\"",
                     table->path);
-    table->delimiter = choose_delimiter(table->path, text, dialect);
+    TRY(choose_delimiter(text, dialect, table));
     TRY(parse_text(arena, text, dialect, table));
     if (table->count == 0)
         return FAIL(PITH_BAD_INPUT, "%s: it has no rows; fill it or give another", table->path);

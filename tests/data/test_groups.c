@@ -138,6 +138,22 @@ static void eval_leaves_out_known_patients(void **state) {
     assert_fails(split_file_leave_out(run, NULL, &dataset, NULL), PITH_BAD_INPUT, "give --all");
 }
 
+static void a_later_run_remembers_the_patients_of_the_one_it_began_from(void **state) {
+    const char *parent = scratch_path("parent/"), *child = scratch_path("child/");
+    begin();
+    add(1, 0, 10);
+    assert_ok(split_file_write(parent, &dataset));
+    begin();
+    add(2, 1, 20);
+    assert_ok(split_file_read_used(parent, true, &dataset.used_earlier));
+    assert_ok(split_file_write(child, &dataset));
+    begin();
+    add(1, 0, 11);
+    dataset.parts[PART_TEST] = dataset.parts[PART_TRAIN];
+    dataset.parts[PART_TRAIN].count = 0;
+    assert_fails(split_file_leave_out(child, NULL, &dataset, NULL), PITH_BAD_INPUT, "of patients");
+}
+
 static int close_dataset(void **state) {
     dataset_close(&dataset);
     return 0;
@@ -150,6 +166,7 @@ int main(void) {
         cmocka_unit_test(folds_test_each_image_once_and_evenly),
         cmocka_unit_test(too_few_patients_for_the_folds_are_an_error),
         cmocka_unit_test(eval_leaves_out_known_patients),
+        cmocka_unit_test(a_later_run_remembers_the_patients_of_the_one_it_began_from),
     };
     return cmocka_run_group_tests(tests, NULL, close_dataset);
 }
