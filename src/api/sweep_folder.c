@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include "api/sweep.h"
 #include "base/cluster.h"
@@ -17,28 +16,15 @@
 
 enum { FORMAT_VERSION = 1 };
 
-/* By content, so that the data may lie elsewhere on another machine. */
-static json_int_t hash_of_split(const Dataset *dataset) {
-    uint64_t hash = 0;
-    for (Part part = 0; part < PART_COUNT; part++) {
-        for (int i = 0; i < dataset->parts[part].count; i++) {
-            const Sample *sample = &dataset->parts[part].items[i];
-            const uint64_t words[] = {hash, sample->hash, (uint64_t)sample->label, part};
-            hash = XXH3_64bits(words, sizeof words);
-        }
-    }
-    return (json_int_t)(hash >> 11);
-}
-
 static json_t *plan_json(const Sweep *sweep) {
     json_t *variants = json_array();
     for (int variant = 0; variant < sweep->options->variant_count; variant++)
         variants = json_push(variants, settings_to_json(&sweep->variants[variant]));
     return json_pack("{si sI si si si sb sb so}", "format_version", FORMAT_VERSION, "data",
-                     hash_of_split(&sweep->dataset), "grid", sweep->options->grid, "seeds",
-                     sweep->seeds, "rounds", sweep->round_count, "test-all",
-                     sweep->options->test_all, "test-curves", sweep->options->test_curves,
-                     "options", variants);
+                     (json_int_t)(dataset_hash(&sweep->dataset) >> 11), "grid",
+                     sweep->options->grid, "seeds", sweep->seeds, "rounds", sweep->round_count,
+                     "test-all", sweep->options->test_all, "test-curves",
+                     sweep->options->test_curves, "options", variants);
 }
 
 static pith_status compare_plans(const char *out, json_t *plan, const json_t *stored) {

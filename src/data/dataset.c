@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/file.h"
 #include "base/monitor.h"
@@ -169,6 +170,18 @@ pith_status dataset_open_for_eval(const DatasetOptions *options, const char *con
                                   int classes, Dataset *dataset) {
     *dataset = (Dataset){.classes = classes, .class_names = class_names};
     return open_with(open_for_eval, options, dataset);
+}
+
+uint64_t dataset_hash(const Dataset *dataset) {
+    uint64_t hash = 0;
+    for (Part part = 0; part < PART_COUNT; part++) {
+        for (int i = 0; i < dataset->parts[part].count; i++) {
+            const Sample *sample = &dataset->parts[part].items[i];
+            const uint64_t words[] = {hash, sample->hash, (uint64_t)sample->label, part};
+            hash = XXH3_64bits(words, sizeof words);
+        }
+    }
+    return hash;
 }
 
 void dataset_close(Dataset *dataset) {

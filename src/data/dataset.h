@@ -80,4 +80,7 @@ static inline int dataset_images(const Dataset *dataset) {
 /* Also takes a zeroed or closed data set. */
 void dataset_close(Dataset *dataset);
 
+/* Of each image's content, label and part, so the same wherever the files lie. */
+uint64_t dataset_hash(const Dataset *dataset);
+
 #endif

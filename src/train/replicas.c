@@ -2,14 +2,6 @@
 
 #include <xxhash.h>
 
-static uint64_t hash_samples(Samples samples, uint64_t hash) {
-    for (int i = 0; i < samples.count; i++) {
-        const uint64_t sample[] = {samples.items[i].hash, (uint64_t)samples.items[i].label};
-        hash = XXH3_64bits_withSeed(sample, sizeof sample, hash);
-    }
-    return hash;
-}
-
 static uint64_t hash_recipe(const Trainer *trainer) {
     const pith_train_options *options = trainer->options;
     const Network *network = &trainer->network;
@@ -30,13 +22,11 @@ static uint64_t hash_recipe(const Trainer *trainer) {
 }
 
 pith_status replicas_check(const Trainer *trainer) {
-    const Samples *parts = trainer->dataset->parts;
     struct {
         uint64_t recipe, images;
         int epoch, step;
-    } own = {hash_recipe(trainer),
-             hash_samples(parts[PART_VAL], hash_samples(parts[PART_TRAIN], 0)),
-             trainer->state.epoch, trainer->state.step},
+    } own = {hash_recipe(trainer), dataset_hash(trainer->dataset), trainer->state.epoch,
+             trainer->state.step},
       first = own;
     TRY(cluster_broadcast(trainer->network.cluster, &first, sizeof first));
     if (own.recipe != first.recipe)

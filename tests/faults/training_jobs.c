@@ -156,10 +156,12 @@ const Job TRAINING_JOBS[] = {
     {0},
 };
 
+static void train_into(const char *out, pith_train_options options) {
+    options.out = out;
+    assert_ok(train(options, &(Told){0}));
+}
+
 void jobs_train_models(void) {
-    pith_train_options options[] = {with_folds(), masked()};
-    options[0].out = "study";
-    options[1].out = "masked";
-    for (int i = 0; i < 2; i++)
-        assert_ok(train(options[i], &(Told){0}));
+    train_into("study", with_folds());
+    train_into("masked", masked());
 }
