@@ -105,6 +105,12 @@ static pith_status check_description(const Loader *loader, const Model *model) {
     TRY(architecture_of(model)->check_shape(model, name));
     if (loader->layout.height < model->shape.patch || loader->layout.width < model->shape.patch)
         return FAIL(PITH_BAD_INPUT, "%s: its image size is less than a patch; correct it", name);
+    const int patch = model->shape.patch; /* the stored size is used even under another --size */
+    if (patch > 0 &&
+        (int64_t)(loader->layout.height / patch) * (loader->layout.width / patch) > MAX_PATCHES)
+        return FAIL(PITH_UNSUPPORTED,
+                    "%s: its image size is past the limit of %d patches; use another model", name,
+                    MAX_PATCHES);
     if (centre_crop_check(&model->fit) != PITH_OK)
         return FAIL(PITH_UNSUPPORTED, "%s: %s", name, pith_error_message());
     for (int channel = 0; channel < 3; channel++)

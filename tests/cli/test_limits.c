@@ -80,6 +80,7 @@ static void a_model_is_judged_before_its_weights(void **state) {
         {TIMM("\"mlp_ratio\": 1e300"), PREDICT, 1, "16 to 32768"},
         {TIMM("\"num_heads\": 1"), PREDICT, 1, "16 to 128"},
         {TIMM("\"num_classes\": 2000000000"), PREDICT, 1, "limit of 100000"},
+        {TIMM("\"img_size\": 2000000000"), PREDICT " --size 32", 1, "limit of 16384 patches"},
         {TIMM(""), PREDICT " --size 2064", 2, "limit is 16384"},
         {"truncate -s 2000000001 model/config.json", PREDICT, 1, "limit of 2000 MB"},
         {"truncate -s 200000000 header.safetensors", "hcore header.safetensors --out new", 1,
