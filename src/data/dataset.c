@@ -124,6 +124,13 @@ static pith_status open_for_training(Walk *walk, const DatasetOptions *options, 
         monitor_notice(options->monitor,
                        "left out %d test images, which the starting model was trained or chosen on",
                        used);
+    const char *known =
+        used_leave_out_namesakes(dataset->used_earlier, NULL, &dataset->parts[PART_TEST]);
+    if (known)
+        monitor_notice(options->monitor,
+                       "left out the test images of patients that the starting model was trained "
+                       "or chosen on, such as '%s'; if those are other people, rename them",
+                       known);
     return split(options, counts, dataset);
 }
 

@@ -67,8 +67,9 @@ static int rarest_class(const Draw *draw, const Unit *unit) {
 
 static bool is_spent(const Draw *draw, const Unit *unit, const json_t *used, Part part) {
     for (int i = 0; used && i < unit->count; i++) {
-        const uint64_t hash = unit_sample(draw, unit, i)->hash;
-        if (part == PART_VAL ? used_for_training(used, hash) : used_at_all(used, hash))
+        const Sample *sample = unit_sample(draw, unit, i);
+        if (part == PART_VAL ? used_for_training(used, sample->hash)
+                             : used_at_all(used, sample->hash) || used_group(used, sample->group))
             return true;
     }
     return false;

@@ -51,9 +51,10 @@ static pith_status split_fold(Arena *arena, Dataset *view, int fold, int folds, 
     Draw draw;
     TRY(draw_units(arena, view, PART_TEST, seed, &draw));
     if (draw.count < folds)
-        return FAIL(PITH_BAD_OPTION, "--cv %d: there are only %d different %s%s; give fewer folds",
-                    folds, draw.count, view->grouped_by ? "groups" : "images",
-                    view->used_earlier ? " that the starting model has not seen" : "");
+        return FAIL(
+            PITH_BAD_OPTION, "--cv %d: there are only %d different %s%s; give fewer folds", folds,
+            draw.count, view->grouped_by ? "groups" : "images",
+            view->used_earlier ? " that the starting model has not met, by pixels or by name" : "");
     Deal deal = {.folds = folds, .classes = view->classes};
     TRY_NEW(arena, deal.images, (size_t)folds * (size_t)view->classes);
     TRY_NEW(arena, deal.totals, folds);

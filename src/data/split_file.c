@@ -2,14 +2,10 @@
  * names no file, so it survives renaming and moving. */
 #include "data/split_file.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
-#include <xxhash.h>
 
 #include "base/file.h"
-#include "base/monitor.h"
-#include "data/fold_index.h"
 #include "data/used.h"
 
 enum { FORMAT_VERSION = 1 };
@@ -33,20 +29,12 @@ static json_t *describe_part(const Samples *samples, int classes) {
     return lists;
 }
 
-/* A hash, so that the record does not show who the patients are. */
-static HashText group_text(const Sample *sample) {
-    uint64_t hash = 0;
-    for (const char *letter = sample->group; *letter; letter++)
-        hash = XXH3_64bits_withSeed(&(char){(char)tolower((unsigned char)*letter)}, 1, hash);
-    return hash_text(hash);
-}
-
 static json_t *describe_groups(const Dataset *dataset) {
     json_t *groups = json_object();
     for (Part part = PART_TRAIN; part <= PART_VAL; part++)
         for (int i = 0; i < dataset->parts[part].count; i++) {
             const Sample *sample = &dataset->parts[part].items[i];
-            if (sample->group && json_object_set_new(groups, group_text(sample).text,
+            if (sample->group && json_object_set_new(groups, group_text(sample->group).text,
                                                      json_string(PART_KEYS[part])) != 0) {
                 json_decref(groups);
                 return NULL;
@@ -169,58 +157,12 @@ pith_status split_file_read_used(const char *folder, bool with_own, json_t **use
                   : PITH_OK;
 }
 
-/* Two clinics may both number their patients from 1. But leaving out a stranger only widens an
- * interval, whereas keeping a known patient flatters the score. */
-static pith_status leave_out_known_groups(const json_t *used, const json_t *fold_index,
-                                          Samples *test, const pith_monitor *monitor) {
-    const char *known = NULL;
-    const int total = test->count;
-    test->count = 0;
-    for (int i = 0; i < total; i++) {
-        const Sample sample = test->items[i];
-        if (sample.group && !fold_of(fold_index, sample.hash) &&
-            json_object_get(used, group_text(&sample).text))
-            known = known ? known : sample.group;
-        else
-            test->items[test->count++] = sample;
-    }
-    if (known && test->count == 0)
-        return FAIL(PITH_BAD_INPUT,
-                    "all %d of these images are of patients that the model was trained or chosen "
-                    "on, such as '%s'; if those are other people of the same names, give --all",
-                    total, known);
-    if (known)
-        monitor_notice(monitor,
-                       "left out %d new images of patients that the model was trained or chosen "
-                       "on, such as '%s'; if those are other people of the same names, give --all",
-                       total - test->count, known);
-    return PITH_OK;
-}
-
-static pith_status leave_out(const json_t *used, const json_t *fold_index, Dataset *dataset,
-                             const pith_monitor *monitor) {
-    const int total = dataset->parts[PART_TEST].count;
-    int left_out;
-    TRY(used_leave_out(used, fold_index, dataset, &left_out));
-    if (left_out == total)
-        return FAIL(PITH_BAD_INPUT,
-                    "the model was trained or chosen on all %d of these images; give others, or "
-                    "--all to score them anyway",
-                    total);
-    if (left_out > 0)
-        monitor_notice(monitor,
-                       "left out %d of %d images, which the model was trained or chosen on%s; "
-                       "--all scores them too",
-                       left_out, total, dataset->grouped_by ? ", or on others of their group" : "");
-    return leave_out_known_groups(used, fold_index, &dataset->parts[PART_TEST], monitor);
-}
-
 pith_status split_file_leave_out(const char *folder, const json_t *fold_index, Dataset *dataset,
                                  const pith_monitor *monitor) {
     json_t *used;
     pith_status status = split_file_read_used(folder, true, &used);
     if (status == PITH_OK)
-        status = leave_out(used, fold_index, dataset, monitor);
+        status = used_leave_out_of_eval(used, fold_index, dataset, monitor);
     json_decref(used);
     return status;
 }

@@ -1,8 +1,11 @@
 #include "data/used.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
+#include <xxhash.h>
 
+#include "base/monitor.h"
 #include "data/fold_index.h"
 #include "data/members.h"
 
@@ -10,6 +13,17 @@ HashText hash_text(uint64_t hash) {
     HashText digits;
     snprintf(digits.text, sizeof digits.text, "%0*" PRIx64, HASH_DIGITS, hash);
     return digits;
+}
+
+HashText group_text(const char *group) {
+    uint64_t hash = 0;
+    for (const char *letter = group; *letter; letter++)
+        hash = XXH3_64bits_withSeed(&(char){(char)tolower((unsigned char)*letter)}, 1, hash);
+    return hash_text(hash);
+}
+
+bool used_group(const json_t *used, const char *group) {
+    return group && json_object_get(used, group_text(group).text);
 }
 
 bool used_at_all(const json_t *used, uint64_t hash) {
@@ -59,6 +73,49 @@ pith_status used_leave_out(const json_t *used, const json_t *fold_index, Dataset
     arena_free(&scratch);
     *left_out = total - dataset->parts[PART_TEST].count;
     return status;
+}
+
+const char *used_leave_out_namesakes(const json_t *used, const json_t *fold_index, Samples *test) {
+    const char *known = NULL;
+    const int total = test->count;
+    test->count = 0;
+    for (int i = 0; i < total; i++) {
+        const Sample sample = test->items[i];
+        if (used_group(used, sample.group) && !fold_of(fold_index, sample.hash))
+            known = known ? known : sample.group;
+        else
+            test->items[test->count++] = sample;
+    }
+    return known;
+}
+
+#define OF_NAMESAKES                                                                               \
+    " of patients that the model was trained or chosen on, such as '%s'; if those are other "      \
+    "people of the same names, give --all"
+
+pith_status used_leave_out_of_eval(const json_t *used, const json_t *fold_index, Dataset *dataset,
+                                   const pith_monitor *monitor) {
+    const int total = dataset->parts[PART_TEST].count;
+    int left_out;
+    TRY(used_leave_out(used, fold_index, dataset, &left_out));
+    if (left_out == total)
+        return FAIL(PITH_BAD_INPUT,
+                    "the model was trained or chosen on all %d of these images; give others, or "
+                    "--all to score them anyway",
+                    total);
+    if (left_out > 0)
+        monitor_notice(monitor,
+                       "left out %d of %d images, which the model was trained or chosen on%s; "
+                       "--all scores them too",
+                       left_out, total, dataset->grouped_by ? ", or on others of their group" : "");
+    Samples *test = &dataset->parts[PART_TEST];
+    const int rest = test->count;
+    const char *known = used_leave_out_namesakes(used, fold_index, test);
+    if (known && test->count == 0)
+        return FAIL(PITH_BAD_INPUT, "all %d of these images are" OF_NAMESAKES, rest, known);
+    if (known)
+        monitor_notice(monitor, "left out %d new images" OF_NAMESAKES, rest - test->count, known);
+    return PITH_OK;
 }
 
 pith_status used_count_leaks(Arena *arena, const Dataset *dataset, Leaks *leaks) {

@@ -154,6 +154,22 @@ static void a_later_run_remembers_the_patients_of_the_one_it_began_from(void **s
     assert_fails(split_file_leave_out(child, NULL, &dataset, NULL), PITH_BAD_INPUT, "of patients");
 }
 
+static void a_later_run_tests_no_patient_of_the_one_it_began_from(void **state) {
+    const char *parent = scratch_path("earlier/");
+    begin();
+    for (int patient = 1; patient <= 10; patient++)
+        add(patient, patient % 2, patient);
+    assert_ok(split_file_write(parent, &dataset));
+    begin();
+    for (int patient = 1; patient <= 14; patient++)
+        add(patient, patient % 2, 100 + patient);
+    assert_ok(split_file_read_used(parent, true, &dataset.used_earlier));
+    assert_ok(split_off(&dataset, PART_TEST, 7, 0));
+    assert_int_equal(dataset.parts[PART_TEST].count, 4);
+    for (int i = 0; i < 4; i++)
+        assert_true(dataset.parts[PART_TEST].items[i].hash > 110);
+}
+
 static int close_dataset(void **state) {
     dataset_close(&dataset);
     return 0;
@@ -167,6 +183,7 @@ int main(void) {
         cmocka_unit_test(too_few_patients_for_the_folds_are_an_error),
         cmocka_unit_test(eval_leaves_out_known_patients),
         cmocka_unit_test(a_later_run_remembers_the_patients_of_the_one_it_began_from),
+        cmocka_unit_test(a_later_run_tests_no_patient_of_the_one_it_began_from),
     };
     return cmocka_run_group_tests(tests, NULL, close_dataset);
 }
