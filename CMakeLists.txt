@@ -17,6 +17,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # Entries of a back end's table share a signature, so unused parameters are usual.
 set(c_flags -Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla -Wno-unused-parameter -fno-math-errno)
+# assert would compile in the path of this build.
+list(APPEND c_flags -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=
+  -fmacro-prefix-map=${CMAKE_BINARY_DIR}/=)
 if(PITH_WERROR)
   list(APPEND c_flags -Werror)
 endif()

@@ -11,12 +11,6 @@ else()
 endif()
 add_custom_command(OUTPUT ${sealed} ${seal} DEPENDS pith_library VERBATIM)
 
-# The files that use assert, which would compile in the path of this build.
-set_property(SOURCE ${onnx_generated}/onnx.pb-c.c
-  src/backend/cpu/kernels/attention.c src/backend/cpu/kernels/attention_backward.c
-  APPEND PROPERTY COMPILE_OPTIONS
-  -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/= -fmacro-prefix-map=${CMAKE_BINARY_DIR}/=)
-
 # What the library links, as flags that mean the same outside this build.
 get_target_property(dependencies pith_library LINK_LIBRARIES)
 foreach(dependency ${dependencies})
