@@ -71,7 +71,7 @@ static pith_status open_handle(const pith_model_options *options, int batch, pit
 pith_status pith_model_open(const pith_model_options *options, const pith_runtime *runtime,
                             int batch, pith_model **model) {
     if (!(*model = calloc(1, sizeof **model)))
-        return FAIL(PITH_NO_MEMORY, "out of memory");
+        return FAIL_NO_MEMORY();
     (*model)->runtime = *runtime;
     pith_status status = open_handle(options, batch, *model);
     if (status != PITH_OK) {

@@ -10,7 +10,7 @@ enum { LONGEST_STEM = 200 }; /* leaves room for our endings in a file's name */
 pith_status overlay_files_begin(const char *folder, OverlayFiles *files) {
     *files = (OverlayFiles){folder, .uses = json_object()};
     if (!files->uses)
-        return FAIL(PITH_NO_MEMORY, "out of memory");
+        return FAIL_NO_MEMORY();
     TRY(folder_create(folder));
     return own_output_mark(folder);
 }
@@ -25,7 +25,7 @@ pith_status overlay_files_name(Arena *arena, OverlayFiles *files, const char *im
     for (;;) { /* a numbered name may in turn be another image's */
         json_int_t uses = json_integer_value(json_object_get(files->uses, stem.text)) + 1;
         if (json_object_set_new_nocheck(files->uses, stem.text, json_integer(uses)) != 0)
-            return FAIL(PITH_NO_MEMORY, "out of memory");
+            return FAIL_NO_MEMORY();
         if (uses == 1)
             break;
         const Path taken = stem;

@@ -167,8 +167,7 @@ pith_status run_report_write(const Run *run, const Dataset *dataset, const Findi
     Arena arena = {0};
     Gallery gallery = {0};
     json_t *object = settings_to_json(&run->settings);
-    pith_status status = object ? list_settings(&arena, object, model, &report)
-                                : FAIL(PITH_NO_MEMORY, "out of memory");
+    pith_status status = object ? list_settings(&arena, object, model, &report) : FAIL_NO_MEMORY();
     if (status == PITH_OK)
         status = used_count_leaks(&arena, dataset, &report.leaks);
     if (status == PITH_OK)

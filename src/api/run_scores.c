@@ -148,7 +148,7 @@ static pith_status copy_class_names(const Model *model, pith_train_result *resul
     result->class_names = calloc((size_t)model->classes + 1, sizeof *result->class_names);
     for (int i = 0; i < model->classes; i++)
         if (!result->class_names || !(result->class_names[i] = strdup(model->class_names[i])))
-            return FAIL(PITH_NO_MEMORY, "out of memory");
+            return FAIL_NO_MEMORY();
     return PITH_OK;
 }
 

@@ -51,7 +51,7 @@ static pith_status furnish(Seats *seats, Model *model, Seat *seat) {
 
 static pith_status seat_create(Seats *seats, Model *model, bool explains, Seat **seat) {
     if (!(*seat = calloc(1, sizeof **seat)))
-        return FAIL(PITH_NO_MEMORY, "out of memory");
+        return FAIL_NO_MEMORY();
     (*seat)->explains = explains;
     const pith_status status = furnish(seats, model, *seat);
     if (status != PITH_OK) {

@@ -172,8 +172,7 @@ pith_status pith_sweep(const pith_sweep_options *options, const pith_runtime *ru
                    runtime->cluster, .began = seconds_now(),
                    .locks = -1,      .kept = result->memory};
     sweep.runtime.cluster = NULL;
-    pith_status status =
-        sweep.kept ? run_sweep(&sweep, result) : FAIL(PITH_NO_MEMORY, "out of memory");
+    pith_status status = sweep.kept ? run_sweep(&sweep, result) : FAIL_NO_MEMORY();
     status = cluster_agree(runtime->cluster, status);
     result->seconds = seconds_now() - sweep.began;
     if (status != PITH_OK)

@@ -44,8 +44,7 @@ static pith_status check_plan(const Sweep *sweep, const char *path) {
     json_t *stored, *plan;
     TRY(json_read(path, &stored));
     plan = plan_json(sweep);
-    pith_status status = plan ? compare_plans(sweep->options->out, plan, stored)
-                              : FAIL(PITH_NO_MEMORY, "out of memory");
+    pith_status status = plan ? compare_plans(sweep->options->out, plan, stored) : FAIL_NO_MEMORY();
     json_decref(plan);
     json_decref(stored);
     return status;

@@ -21,7 +21,7 @@ static pith_status check_splits_alike(const pith_train_options *a, const pith_tr
     json_decref(own);
     json_decref(other);
     if (!compared)
-        return FAIL(PITH_NO_MEMORY, "out of memory");
+        return FAIL_NO_MEMORY();
     const char *from = a->model.from, *other_from = b->model.from;
     if (alike && ((from && other_from && strcmp(from, other_from) == 0) ||
                   (!is_own_model(from) && !is_own_model(other_from))))
@@ -105,7 +105,7 @@ static pith_status add_unless_repeated(Sweep *sweep, int variant, json_t *seen) 
     bool noted = json_object_set_new(seen, key, settings) == 0;
     free(key);
     if (!noted)
-        return FAIL(PITH_NO_MEMORY, "out of memory");
+        return FAIL_NO_MEMORY();
     if (!repeats)
         return add_setting(sweep, variant, "", own->options.model.wiring.nodes,
                            own->options.model.wiring.core);

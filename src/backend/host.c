@@ -65,7 +65,7 @@ Backend host_backend(ElementType activations) {
 
 pith_status backend_open_reference(ElementType activations, Backend **backend) {
     if (!(*backend = malloc(sizeof **backend)))
-        return FAIL(PITH_NO_MEMORY, "out of memory");
+        return FAIL_NO_MEMORY();
     **backend = host_backend(activations);
     return PITH_OK;
 }

@@ -24,7 +24,7 @@ static pith_profile_row *add_row(Profile *profile, const pith_profile_row *like)
         int capacity = 2 * profile->capacity + 32;
         pith_profile_row *rows = realloc(profile->rows, (size_t)capacity * sizeof *rows);
         if (!rows) {
-            profile->status = FAIL(PITH_NO_MEMORY, "out of memory");
+            profile->status = FAIL_NO_MEMORY();
             return NULL;
         }
         profile->rows = rows;

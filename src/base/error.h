@@ -14,6 +14,8 @@ void error_set(const char *format, ...) PRINTF_LIKE(1);
 /* `return FAIL(PITH_BAD_INPUT, "%s: the cause; the way out", path);` */
 #define FAIL(status, ...) (error_set(__VA_ARGS__), (status))
 
+#define FAIL_NO_MEMORY() FAIL(PITH_NO_MEMORY, "out of memory; close other programs")
+
 /* Returns from the enclosing function if `call` fails. */
 #define TRY(call)                                                                                  \
     do {                                                                                           \

@@ -140,7 +140,7 @@ pith_status http_send(const HttpRequest *request, long *code) {
         return FAIL(PITH_UNSUPPORTED, CURL_FILE " is missing; install it, or give a folder");
     CURL *handle = curl.init();
     if (!handle)
-        return FAIL(PITH_NO_MEMORY, "out of memory");
+        return FAIL_NO_MEMORY();
     Transfer transfer = {.request = request, .started = seconds_now()};
     configure(handle, &transfer);
     const CURLcode result = curl.perform(handle);

@@ -128,7 +128,7 @@ pith_status source_read_weights(Safetensors *file, const Layout *layout, bool le
                                 Model *model) {
     Reader *reader = malloc(sizeof *reader);
     if (!reader)
-        return FAIL(PITH_NO_MEMORY, "out of memory");
+        return FAIL_NO_MEMORY();
     *reader = (Reader){{read_stored, close_reader},
                        .file = *file,
                        .layout = *layout,

@@ -12,7 +12,7 @@ pith_status weights_declare(Weights *weights, Weight weight) {
         int capacity = 2 * weights->capacity + 64;
         Weight *list = realloc(weights->list, (size_t)capacity * sizeof *list);
         if (!list)
-            return FAIL(PITH_NO_MEMORY, "out of memory");
+            return FAIL_NO_MEMORY();
         weights->list = list;
         weights->capacity = capacity;
     }

@@ -122,8 +122,7 @@ pith_status settings_resume(Arena *arena, const char *folder, Settings *settings
     TRY(path_format(&path, "%s/" SETTINGS_FILE, folder));
     TRY(json_read(path.text, &stored));
     json_t *given = settings_to_json(settings);
-    pith_status status =
-        given ? compare(folder, given, stored) : FAIL(PITH_NO_MEMORY, "out of memory");
+    pith_status status = given ? compare(folder, given, stored) : FAIL_NO_MEMORY();
     if (status == PITH_OK)
         status = fields_from_json(arena, fields, stored, path.text, settings);
     json_decref(given);

@@ -107,7 +107,7 @@ pith_status state_write(const char *folder, const RunState *state, const Network
     json_decref(record);
     free(text);
     if (!metadata)
-        return FAIL(PITH_NO_MEMORY, "out of memory");
+        return FAIL_NO_MEMORY();
     Arena arena = {0};
     pith_status status = write_tensors(&arena, path.text, state, &network->parameters, metadata);
     arena_free(&arena);

@@ -61,7 +61,7 @@ pith_status cpu_open_variant(int variant, Backend **backend) {
         return FAIL(PITH_UNSUPPORTED, "this CPU cannot run the %s kernels", chosen->name);
     Cpu *cpu = malloc(sizeof *cpu);
     if (!cpu)
-        return FAIL(PITH_NO_MEMORY, "out of memory");
+        return FAIL_NO_MEMORY();
     *cpu = (Cpu){host_backend(chosen->activations), threads_count(), chosen->attends_in};
     chosen->install(&cpu->table);
     cpu->table.quantises = chosen->precision == PITH_PRECISION_INT8;
