@@ -6,6 +6,7 @@
 
 typedef struct {
     const char *path; /* its file */
+    int index;        /* its place in a file of many images, from 0 */
     int label;
     const char *group; /* such as its patient, in any case of letters; or NULL */
     int height, width; /* upright */
@@ -14,7 +15,6 @@ typedef struct {
     const uint8_t *pixels; /* if `path` holds many images, or is only a name; else NULL */
     int channels;          /* of those pixels, as in pith_image */
     bool is_wide;          /* each is a uint16_t */
-    int index;             /* its place in that file, from 0 */
 
     CachedFile *cached; /* once its file has been checked; NULL with `pixels` */
 } Sample;

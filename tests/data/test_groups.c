@@ -23,7 +23,8 @@ static void add(int patient, int label, uint64_t hash) {
     Samples *train = &dataset.parts[PART_TRAIN];
     const char *group = arena_format(&dataset.arena, train->count % 2 ? "p%d" : "P%d", patient);
     train->items[train->count] =
-        (Sample){"x", label, group, patient, .hash = hash, .index = train->count};
+        (Sample){"x",          .label = label,       .group = group, .height = patient,
+                 .hash = hash, .index = train->count};
     train->count++;
 }
 
