@@ -4,12 +4,14 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "api/layer_graphs.h"
 #include "base/monitor.h"
 #include "base/numbers.h"
 #include "base/threads.h"
 #include "io/safetensors_edit.h"
+#include "model/source.h"
 
 typedef enum { KEEP, REDRAW, ZERO } Fate;
 
@@ -144,12 +146,35 @@ static pith_status edit(void *context, const StoredTensor *tensor, Arena *arena,
     return monitor_progress(&job->runtime->monitor, job->progress);
 }
 
+/* A slip of the hand must not cost a model its weights, or the user a photo. */
+static pith_status check_out(const char *in, const char *out) {
+    struct stat info;
+    if (stat(out, &info) != 0 || info.st_size == 0)
+        return PITH_OK;
+    const char *name = strrchr(out, '/') ? strrchr(out, '/') + 1 : out;
+    Path config;
+    TRY(path_format(&config, "%.*s" CONFIG_FILE, (int)(name - out), out));
+    if (is_same_file(in, out) || (strcmp(name, WEIGHTS_FILE) == 0 && is_file(config.text)))
+        return FAIL(PITH_BAD_OPTION, "--out %s: the trained weights would be lost; name a new file",
+                    out);
+    Safetensors earlier = {0};
+    const pith_status status = safetensors_open(out, &earlier);
+    safetensors_close(&earlier);
+    if (status == PITH_BAD_INPUT)
+        return FAIL(PITH_BAD_OPTION,
+                    "--out %s: that exists, and is no safetensors file to replace; name a new file",
+                    out);
+    return status;
+}
+
 pith_status pith_hcore(const pith_hcore_options *options, const pith_runtime *runtime) {
     if (!options->in || !options->out)
         return FAIL(PITH_BAD_OPTION, "give the file to redraw, and another to write as --out");
-    if (is_same_file(options->in, options->out))
-        return FAIL(PITH_BAD_OPTION, "--out %s: the trained weights would be lost; name a new file",
-                    options->out);
+    if (is_folder(options->in))
+        return FAIL(PITH_BAD_INPUT,
+                    "%s: a folder; give the file of weights, such as its " WEIGHTS_FILE,
+                    options->in);
+    TRY(check_out(options->in, options->out));
     TRY(threads_use(runtime->threads));
     Job job = {options, runtime, .progress = {"redrawing", .unit = "bytes"}};
     pith_status status = safetensors_open(options->in, &job.file);

@@ -14,6 +14,8 @@ pith_path_kind pith_path_kind_of(const char *path) {
     Path config;
     if (!is_folder(path) && is_image_file(path))
         return PITH_PATH_IMAGE;
+    if (is_file(path) && fnmatch("*.@(safetensors|onnx|pt|pth|ckpt)", path, FNM_EXTMATCH) == 0)
+        return PITH_PATH_MODEL; /* whose loader says what to give instead */
     if (path_format(&config, "%s/" CONFIG_FILE, path) == PITH_OK && is_file(config.text))
         return PITH_PATH_MODEL;
     /* data/typo has the form of a name too, but then data/ is here. */

@@ -58,6 +58,11 @@ static void the_written_graphs_have_the_cores_that_were_used(void **state) {
     json_decref(lines);
     expect_complaint("pith hcore net/model.safetensors", 2, "--out");
     expect_complaint("pith hcore net/config.json --out new", 1, "not a safetensors file");
+    expect_complaint("pith hcore net --out new", 1, "model.safetensors");
+    expect_complaint("pith hcore new --out net/model.safetensors", 2, "would be lost");
+    expect_complaint("pith hcore new --out net/config.json", 2, "no safetensors file to replace");
+    json_decref(shell_json("pith hcore net/model.safetensors --out new --json", 0));
+    expect_complaint("pith inspect net/model.safetensors", 1, "give the folder");
 }
 
 int main(void) {
