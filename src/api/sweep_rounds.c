@@ -51,6 +51,7 @@ pith_train_options sweep_run_options(const Sweep *sweep, int setting, double sha
         if (options.init.pretrain.value > 0)
             options.init.pretrain.value =
                 fmin(ceil(share * options.init.pretrain.value), options.epochs - 1);
+        options.init.pretrain.given |= options.epochs == 1; /* which has none to spare */
     }
     options.command = sweep->options->command;
     options.on_epoch = NULL;

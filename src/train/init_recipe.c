@@ -36,6 +36,10 @@ pith_status init_choose_method(pith_train_options *options) {
 pith_status init_choose_details(pith_init_options *init, const Model *model, int epochs) {
     if (init->method != PITH_INIT_HCORE)
         return PITH_OK;
+    if (!init->pretrain.given && epochs < 2)
+        return FAIL(PITH_BAD_OPTION,
+                    "--init hcore: it trains both before and after the redraw; give --epochs 2 or "
+                    "more");
     if (!init->pretrain.given)
         init->pretrain = (pith_optional){true, MIN(USUAL_PRETRAINING, epochs / 2)};
     const double pretrain = init->pretrain.value;

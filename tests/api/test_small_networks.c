@@ -189,6 +189,9 @@ static void wrong_options_are_named(void **state) {
     expect_refusal(options, "mlp has none");
     options.init = (pith_init_options){.pretrain = {true, 4}};
     expect_refusal(options, "--pretrain 4");
+    options.init = (pith_init_options){PITH_INIT_HCORE, .pretrain = {0}};
+    options.epochs = 1;
+    expect_refusal(options, "--epochs 2 or more");
     options.model.wiring.speedup = 2;
     expect_refusal(options, "no attention");
 }
