@@ -15,7 +15,9 @@ static const char HEAD[] =
     "_pith() {\n"
     "    local current=$2 previous=$3 IFS=$' \\t\\n'\n"
     "    [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
-    "    case \"${COMP_WORDS[*]:1:COMP_CWORD-1} \" in\n";
+    "    local before=\"${COMP_WORDS[*]:1:COMP_CWORD-1} \"\n"
+    "    [[ $before == 'help ' ]] && before=' '\n"
+    "    case $before in\n";
 
 static const char TAIL[] = "    esac\n"
                            "}\n"

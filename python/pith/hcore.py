@@ -89,6 +89,8 @@ def hcore_init(network: "torch.nn.Module", **options: Unpack[HcoreOptions]) -> l
     """
     import torch
 
+    if not isinstance(network, torch.nn.Module):
+        raise TypeError(f"give the torch.nn.Module itself, not its {type(network).__name__}")
     drawn = []
     for layer in _layers_of(network):
         values = layer.weight.detach().to("cpu", torch.float32).numpy().copy()

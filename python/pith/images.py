@@ -1,5 +1,6 @@
 """Images as Python holds them: paths, arrays, tensors and Pillow's."""
 
+import io
 import os
 import sys
 from collections.abc import Iterable
@@ -76,6 +77,8 @@ class Given:
     """What a caller gave, as a C array of `count` paths or, unless `are_files`, of pith_image."""
 
     def __init__(self, images: Any) -> None:
+        if isinstance(images, bytes | bytearray | io.IOBase):
+            raise TypeError("give a file's path or its decoded pixels, such as a Pillow image")
         is_one = isinstance(images, str | os.PathLike) or not isinstance(images, Iterable)
         dtype = getattr(images, "dtype", None)
         is_array = dtype is not None and getattr(dtype, "kind", "u") not in "OU"

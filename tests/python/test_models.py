@@ -147,3 +147,8 @@ def test_a_forked_child_can_use_the_model(vit, pixels):
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+def test_encoded_bytes_are_refused_as_such(small):
+    with pytest.raises(TypeError, match="decoded pixels"):
+        pith.Model(small.out)(b"\xff\xd8")
