@@ -12,7 +12,7 @@ enum { PREDICTED_CLASS = -1 };
 
 static bool needs_probe(const Model *model, const NetworkOptions *options) {
     return assigns_by(model, PITH_ASSIGN_GRADIENT) ||
-           (options->trains && assigns_by(model, PITH_ASSIGN_SHARED)) ||
+           ((options->trains || options->redistributes) && assigns_by(model, PITH_ASSIGN_SHARED)) ||
            (options->explains && !has_evidence(model));
 }
 

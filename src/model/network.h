@@ -14,6 +14,7 @@ enum { MAX_BATCH = 65536 };
 typedef struct {
     int batch; /* the usual one, which the groups of images should cut evenly */
     bool trains, explains;
+    bool redistributes;       /* its shared order, without training; training always may */
     float smoothing;          /* of the labels, in training */
     pith_cluster *cluster;    /* whose ranks each take a portion of the images; may be NULL */
     const Parameters *shared; /* for network_gradients, to read in place of its own; may be NULL */

@@ -58,8 +58,7 @@ static void plan_epochs(Trainer *trainer) {
 static pith_status prepare_network(const TrainerParts *parts, int batch, Trainer *trainer) {
     const pith_train_options *options = trainer->options;
     bool trains = !options->head_only;
-    NetworkOptions network = {batch, .trains = trains,
-                              .explains = !trains && assigns_by(parts->model, PITH_ASSIGN_SHARED),
+    NetworkOptions network = {batch, .trains = trains, .redistributes = !trains,
                               .smoothing = (float)options->label_smoothing.value,
                               .cluster = parts->cluster};
     TRY(backend_check_trains(parts->backend));

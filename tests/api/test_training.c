@@ -133,6 +133,21 @@ static void patience_and_head_only_end_a_run_early(void **state) {
     pith_train_result_free(&result);
 }
 
+static void a_head_is_fitted_under_every_assignment(void **state) {
+    const pith_assign assignments[] = {PITH_ASSIGN_ATTENTION, PITH_ASSIGN_SHARED,
+                                       PITH_ASSIGN_GRADIENT};
+    for (int i = 0; i < 3; i++) {
+        pith_train_options options = tiny_run("assigned");
+        pith_train_result result;
+        options.head_only = options.overwrite = true;
+        options.model.wiring.speedup = 1;
+        options.model.wiring.assign = assignments[i];
+        assert_ok(train(&options, NULL, &result));
+        assert_true(result.finished && result.connection_ratio < 1 && result.test.accuracy > 0.8);
+        pith_train_result_free(&result);
+    }
+}
+
 static void a_run_that_diverges_keeps_its_last_good_model(void **state) {
     pith_train_options options = tiny_run("diverges");
     options.learning_rate = 1e6;
@@ -228,6 +243,7 @@ int main(void) {
         cmocka_unit_test(a_run_stopped_anywhere_resumes_to_the_same_bytes),
         cmocka_unit_test(a_time_limit_leaves_a_model_and_a_run_to_resume),
         cmocka_unit_test(patience_and_head_only_end_a_run_early),
+        cmocka_unit_test(a_head_is_fitted_under_every_assignment),
         cmocka_unit_test(a_run_that_diverges_keeps_its_last_good_model),
         cmocka_unit_test(a_later_run_is_never_tested_on_an_earlier_ones_images),
         cmocka_unit_test(a_folder_is_never_overwritten_unasked),
