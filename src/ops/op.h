@@ -31,7 +31,7 @@ typedef struct {
 } Tensor;
 
 /* [rows, columns] in the back end's memory; a linear layer's is [outputs, inputs]. */
-typedef struct {
+typedef struct Parameter {
     int rows, columns;
     float *value;
     float *grad, *first_moment, *second_moment; /* NULL unless it is being trained */
@@ -45,6 +45,7 @@ typedef struct {
     bool quantised; /* forward passes round it, and their input, to 8 bits */
     ElementType packed_type;
     void *packed;
+    const struct Parameter *earlier, *later; /* the matrices around it, to prefetch; may be NULL */
 } Parameter;
 
 typedef enum {

@@ -86,6 +86,18 @@ static bool needs_only_packed(const Parameters *parameters) {
     return suffices;
 }
 
+static void link_matrices(Parameter *list, int count) {
+    Parameter *earlier = NULL;
+    for (Parameter *matrix = list; matrix < list + count; matrix++) {
+        if (!matrix->is_matrix)
+            continue;
+        if (earlier)
+            earlier->later = matrix;
+        matrix->earlier = earlier;
+        earlier = matrix;
+    }
+}
+
 pith_status parameters_create(Backend *backend, const Weights *weights, Gradients gradients,
                               Parameters *parameters) {
     *parameters = (Parameters){.backend = backend, .weights = weights};
@@ -94,6 +106,7 @@ pith_status parameters_create(Backend *backend, const Weights *weights, Gradient
     TRY_NEW(&parameters->arena, parameters->list, weights->count);
     for (int i = 0; i < weights->count; i++)
         parameters->list[i] = describe(backend, &weights->list[i], gradients);
+    link_matrices(parameters->list, weights->count);
     TRY(allocate(parameters, gradients));
 
     char *packed = parameters->packed.memory;

@@ -14,9 +14,11 @@ typedef struct {
 
 typedef struct {
     const Product *product;
-    Block block, next; /* the one after it is prefetched, and may be empty */
-    bool first, last;  /* of the depth; unless it is both, the whole block's sums are kept */
-    Panels b;          /* the block's own */
+    Block block;
+    const Product *next_product; /* this one, or the following */
+    Block next;                  /* is prefetched, and may be empty */
+    bool first, last; /* of the depth; unless it is both, the whole block's sums are kept */
+    Panels b;         /* the block's own */
     Matrix sums;
     Matrix edge; /* room for a band of A */
     Ahead *ahead;
@@ -51,11 +53,6 @@ INLINE Matrix whole_tiles(const Walk *walk, Range rows) {
         return a;
     matrix_pad(a, walk->edge);
     return matrix_part(walk->edge, (Range){0, a.rows}, (Range){0, a.columns});
-}
-
-/* Whether the slope is another array than the output. */
-INLINE bool has_own_slope(const Product *product) {
-    return product->slope.data && product->slope.data != product->out.data;
 }
 
 #endif

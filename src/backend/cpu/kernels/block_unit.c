@@ -27,6 +27,11 @@ INLINE void fetch_some(Lines *lines) {
     lines->left -= count;
 }
 
+/* Whether the slope is another array than the output. */
+INLINE bool has_own_slope(const Product *product) {
+    return product->slope.data && product->slope.data != product->out.data;
+}
+
 /* The first line of each row of a tile, or the second. */
 INLINE Lines tile_lines(const Matrix *matrix, Range rows, int column, int line, int steps) {
     const size_t size = element_bytes(matrix->type);
@@ -40,15 +45,30 @@ INLINE Lines share_of_next(const Walk *walk, int column, int first, int count, i
     const int left = column < range_size(walk->next.columns) ? steps * PANEL - first : 0;
     if (left <= 0)
         return (Lines){0};
-    if (!walk->product->b.words) {
-        const Matrix b = unpacked_of(walk->product, walk->next);
+    if (!walk->next_product->b.words) {
+        const Matrix b = unpacked_of(walk->next_product, walk->next);
         return first < b.rows
                    ? lines_of(matrix_at(b, first, column), b.stride * element_bytes(b.type),
                               MIN(count, b.rows - first), steps)
                    : (Lines){0};
     }
-    const float *panel = panels_at(panels_of(walk->product, walk->next), 0, column);
+    const float *panel = panels_at(panels_of(walk->next_product, walk->next), 0, column);
     return lines_of(panel + first * WORDS_PER_LINE, LINE, MIN(count, left), steps);
+}
+
+typedef struct {
+    const float *sums;
+    Range rows, columns;
+} Unfinished;
+
+/* Finishes up to `count` of a tile's first rows, and takes them off. */
+INLINE void finish_some(const Walk *walk, Unfinished *tile, int count) {
+    const Range rows = {tile->rows.begin, MIN(tile->rows.begin + count, tile->rows.end)};
+    if (range_size(rows) == 0)
+        return;
+    finish_tile(walk->product, tile->sums, walk->sums.stride, rows, tile->columns);
+    tile->sums += (size_t)range_size(rows) * walk->sums.stride;
+    tile->rows.begin = rows.end;
 }
 
 INLINE void walk_tiles(ElementType type, const Walk *walk) {
@@ -62,7 +82,7 @@ INLINE void walk_tiles(ElementType type, const Walk *walk) {
     const Matrix a = matrix_part(product->a, block.rows, block.depth);
     const Matrix edge = whole_tiles(walk, rows_of(block, STRIP_ROWS, strips - 1));
     const size_t size = element_bytes(type);
-    Unfinished before = {product, .sums = walk->sums};
+    Unfinished before = {0};
     for (int tile = 0; tile < strips * panels; tile++) {
         const int strip = tile / panels, column = tile % panels * PANEL;
         const Range rows = rows_of(block, STRIP_ROWS, strip);
@@ -89,17 +109,16 @@ INLINE void walk_tiles(ElementType type, const Walk *walk) {
             fetch_some(&weights);
             fetch_some(&out);
             fetch_some(&more);
-            if (step > 0 && range_size(before.rows) > 0)
-                finish_rows(&before, ROWS_PER_STEP);
+            if (step > 0)
+                finish_some(walk, &before, ROWS_PER_STEP);
         }
         store_squares(s);
-        if (range_size(before.rows) > 0)
-            finish_rows(&before, STRIP_ROWS);
-        before.sums.data = sums;
+        finish_some(walk, &before, STRIP_ROWS);
+        before.sums = (float *)sums;
         before.rows = written;
         before.columns = (Range){begin, end};
     }
-    finish_rows(&before, STRIP_ROWS);
+    finish_some(walk, &before, STRIP_ROWS);
 }
 
 void walk_on_unit(const Walk *walk) {

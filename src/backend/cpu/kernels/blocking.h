@@ -12,7 +12,7 @@ enum { BAND_ROWS = STRIP_ROWS };
 enum { LINES_PER_STEP = 8, ROWS_PER_STEP = 8 }; /* that are prefetched, and finished, meanwhile */
 #else
 enum { BLOCK_ROWS = 132 * STRIP_ROWS, BLOCK_COLUMNS = 12 * LANES, BLOCK_STEPS = 400 };
-enum { BAND_ROWS = 4 * STRIP_ROWS }; /* are prefetched for, and finished, together */
+enum { BAND_ROWS = 4 * STRIP_ROWS }; /* are prefetched for together */
 #endif
 
 /* A block of half the depth has room for twice the columns, which share the cost of each band. */

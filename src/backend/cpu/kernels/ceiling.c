@@ -4,7 +4,7 @@
 #include "backend/cpu/kernels/tile.h"
 #include "base/monitor.h"
 
-enum { CHAINS = 12, ROUNDS = 1 << 19, TRIES = 25 };
+enum { CHAINS = 14, ROUNDS = 1 << 19, TRIES = 25 };
 
 /* Each returns how many words it multiplied. */
 

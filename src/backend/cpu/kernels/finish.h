@@ -4,16 +4,11 @@
 
 #include "backend/cpu/kernels/product.h"
 
-#define finish_rows ISA_NAME(finish_rows)
+#define finish_tile ISA_NAME(finish_tile)
 
-/* The sums of these rows and columns of the output. */
-typedef struct {
-    const Product *product;
-    Matrix sums;
-    Range rows, columns;
-} Unfinished;
-
-/* Finishes up to `count` of the first rows, and takes them off. */
-void finish_rows(Unfinished *unfinished, int count);
+/* The sums, `stride` apart, are of these rows of the output, and of up to a panel of its columns.
+ */
+void finish_tile(const Product *product, const float *sums, size_t stride, Range rows,
+                 Range columns);
 
 #endif

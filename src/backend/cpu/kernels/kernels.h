@@ -34,11 +34,14 @@ INLINE bool keeps_backward(const Parameter *weight) {
     return weight->backward && !(weight->trained && weight->packed_type == TYPE_F32);
 }
 
+INLINE ElementType forward_type(const Parameter *weight) {
+    return weight->quantised ? TYPE_U8 : weight->packed_type;
+}
+
 INLINE PackedWeight packed_weight(const Parameter *weight) {
     Carver carver = {weight->packed, 0};
     PackedWeight packed = {0};
-    packed.forward = carve_panels(&carver, weight->quantised ? TYPE_U8 : weight->packed_type,
-                                  weight->columns, weight->rows);
+    packed.forward = carve_panels(&carver, forward_type(weight), weight->columns, weight->rows);
     if (weight->quantised) {
         packed.scales.scales = carve(&carver, (size_t)weight->rows * sizeof(float));
         packed.scales.offsets = carve(&carver, (size_t)weight->rows * sizeof(int32_t));

@@ -27,10 +27,29 @@ static void quantise_part(const void *context, int part, int thread) {
                     matrix_at(q->spare, thread, 0));
 }
 
+/* An outline has a product's shapes and its B: enough to prefetch for it. */
+static Product outline_forward(const Parameter *weight, int rows) {
+    const PackedWeight packed = packed_weight(weight);
+    return (Product){.a = {.type = forward_type(weight), .columns = weight->columns},
+                     .b = packed.forward,
+                     .out = {.rows = rows, .columns = weight->rows},
+                     .b_scales = packed.scales};
+}
+
+static Product outline_backward(const Parameter *weight, int rows) {
+    return (Product){.a = {.type = weight->packed_type, .columns = weight->rows},
+                     .b = packed_weight(weight).backward,
+                     .unpacked = values_of(weight),
+                     .out = {.rows = rows, .columns = weight->columns}};
+}
+
 void layer_forward(Layer layer, Product product, Carver scratch) {
+    const Parameter *later = layer.weight->later;
+    const Product following = later ? outline_forward(later, product.a.rows) : (Product){0};
     const PackedWeight packed = packed_weight(layer.weight);
     product.b = packed.forward;
     product.bias = layer.bias->value;
+    product.following = later ? &following : NULL;
     if (layer.weight->quantised) {
         Quantising q = carve_quantising(layer, product.a.rows, &scratch);
         q.from = product.a;
@@ -39,12 +58,6 @@ void layer_forward(Layer layer, Product product, Carver scratch) {
         product.a_scales = q.scales;
         product.b_scales = packed.scales;
     }
-    product_run(layer.cpu, &product, product_scratch(layer.cpu, &scratch));
-}
-
-void layer_backward(Layer layer, Product product, Carver scratch) {
-    product.b = packed_weight(layer.weight).backward;
-    product.unpacked = values_of(layer.weight);
     product_run(layer.cpu, &product, product_scratch(layer.cpu, &scratch));
 }
 
@@ -92,12 +105,24 @@ static void prepare_gradient(const void *context, int part, int thread) {
     }
 }
 
-void layer_add_gradients(Layer layer, Matrix x, Matrix dy, Carver scratch) {
-    const Gradient g = {layer, dy, carve_transposed(layer, dy.rows, &scratch)};
-    crew_for(layer.cpu->parts, layer.cpu->parts, prepare_gradient, &g);
-    Product product = {g.transposed, .unpacked = x, THEN_ADD, .out = values_of(layer.weight)};
-    product.out.data = layer.weight->grad;
-    product_run(layer.cpu, &product, product_scratch(layer.cpu, &scratch));
+void layer_backward(Layer layer, Product product, Matrix x, Carver scratch) {
+    const Parameter *weight = layer.weight, *earlier = weight->earlier;
+    const Matrix dy = product.a;
+    const Product following = earlier ? outline_backward(earlier, dy.rows) : (Product){0};
+    void *walks = product_scratch(layer.cpu, &scratch);
+    const Gradient g = {layer, dy, carve_transposed(layer, x.data ? dy.rows : 0, &scratch)};
+    Product to_weights = {g.transposed, .unpacked = x, THEN_ADD, .out = values_of(weight),
+                          .following = earlier ? &following : NULL};
+    to_weights.out.data = weight->grad;
+    product.b = packed_weight(weight).backward;
+    product.unpacked = values_of(weight);
+    product.following = x.data ? &to_weights : to_weights.following;
+    if (product.out.data)
+        product_run(layer.cpu, &product, walks);
+    if (x.data) {
+        crew_for(layer.cpu->parts, layer.cpu->parts, prepare_gradient, &g);
+        product_run(layer.cpu, &to_weights, walks);
+    }
 }
 
 size_t layer_scratch(Layer layer, const Op *op, int rows) {

@@ -8,7 +8,6 @@
 #define layer_scratch ISA_NAME(layer_scratch)
 #define layer_forward ISA_NAME(layer_forward)
 #define layer_backward ISA_NAME(layer_backward)
-#define layer_add_gradients ISA_NAME(layer_add_gradients)
 
 typedef struct {
     const Cpu *cpu;
@@ -19,9 +18,9 @@ size_t layer_scratch(Layer layer, const Op *op, int rows);
 
 /* The product has all but what the layer supplies: its weights, and forward its bias. */
 void layer_forward(Layer layer, Product product, Carver scratch);
-void layer_backward(Layer layer, Product product, Carver scratch);
 
-/* dW += dY' X, and the bias's. */
-void layer_add_gradients(Layer layer, Matrix x, Matrix dy, Carver scratch);
+/* The product's A is dY, and its output, if that has data, is dX. If `x` has data, dW += dY' X, and
+ * likewise for the bias. */
+void layer_backward(Layer layer, Product product, Matrix x, Carver scratch);
 
 #endif

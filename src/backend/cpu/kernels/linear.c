@@ -17,10 +17,8 @@ static Matrix grad_of(const Tensor *tensor, int images) {
 /* All of a layer's backward pass, where it reads the operation's input. */
 static void backward_to_input(Layer layer, const Op *op, int images, Matrix dy, Carver scratch) {
     const Tensor *in = op->in[0];
-    if (op->trains)
-        layer_add_gradients(layer, data_of(in, images), dy, scratch);
-    if (in->has_grad)
-        layer_backward(layer, (Product){.a = dy, .out = grad_of(in, images)}, scratch);
+    const Product product = {dy, .out = in->has_grad ? grad_of(in, images) : (Matrix){0}};
+    layer_backward(layer, product, op->trains ? data_of(in, images) : (Matrix){0}, scratch);
 }
 
 static OpMemory linear_memory(const Backend *backend, const Op *op, int images) {
@@ -78,10 +76,8 @@ static void mlp_forward(Backend *backend, const Op *op, int images) {
 static void mlp_backward(Backend *backend, const Op *op, int images) {
     Mlp mlp = lay_out_mlp(backend, op, images);
     Matrix dy = grad_of(op->out[0], images), d_hidden = mlp.slope;
-    if (op->trains)
-        layer_add_gradients(mlp.down, mlp.hidden, dy, mlp.scratch);
     Product down = {dy, .then = THEN_TIMES_SLOPE, .out = d_hidden, .slope = mlp.slope};
-    layer_backward(mlp.down, down, mlp.scratch);
+    layer_backward(mlp.down, down, op->trains ? mlp.hidden : (Matrix){0}, mlp.scratch);
     backward_to_input(mlp.up, op, images, d_hidden, mlp.scratch);
 }
 

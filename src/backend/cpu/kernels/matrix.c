@@ -2,8 +2,6 @@
 
 /* Whole blocks skip the checks that edges need; `whole` and `type` are constants in each copy. */
 
-#define AT_AN_EDGE __attribute__((noinline)) static
-
 AT_AN_EDGE Vec edge_of_row(const Matrix *from, int row, int column) {
     if (row >= from->rows)
         return vec_splat(0);
@@ -43,26 +41,35 @@ INLINE int whole_words(ElementType type, int elements) {
     return elements * (int)element_bytes(type) / WORD;
 }
 
-INLINE void pack_rows_block(Matrix from, ElementType type, bool whole, int step, int column,
-                            float *to) {
-    UNROLL for (int i = 0; i < LANES; i++) {
-        vec_store(to + i * PANEL, words_down(from, type, whole, step + i, column));
+/* Row after row, as the hardware expects memory to be read. */
+INLINE void pack_whole_panels(Matrix from, ElementType type, int steps, int columns, float *to,
+                              size_t panel_words) {
+    for (int step = 0; step < steps; step++, to += PANEL) {
+        float *at = to;
+        for (int j = 0; j < columns; j += PANEL, at += panel_words) {
+            UNROLL for (int v = 0; v < PANEL; v += LANES) {
+                vec_store(at + v, words_down(from, type, true, step, j + v));
+            }
+        }
     }
 }
 
 void pack_rows(Matrix from, Panels to, int depth, int column) {
-    int steps = ROUND_UP(words_for(from.type, from.rows), WORDS_PER_LINE);
-    for (int step = 0; step < steps; step += LANES) {
-        bool whole = step + LANES <= whole_words(from.type, from.rows);
-        for (int j = 0; j < from.columns; j += LANES) {
-            float *at = panels_at(to, words_for(from.type, depth) + step, column + j);
-            if (!whole || j + LANES > from.columns)
-                pack_rows_block(from, from.type, false, step, j, at);
-            else if (from.type == TYPE_F32)
-                pack_rows_block(from, TYPE_F32, true, step, j, at);
-            else
-                pack_rows_block(from, TYPE_BF16, true, step, j, at);
-        }
+    const int first = words_for(from.type, depth), whole = whole_words(from.type, from.rows);
+    const int columns = column % PANEL ? 0 : from.columns / PANEL * PANEL;
+    const size_t panel_words = (size_t)to.steps * PANEL;
+    float *start = panels_at(to, first, column);
+    if (from.type == TYPE_F32)
+        pack_whole_panels(from, TYPE_F32, whole, columns, start, panel_words);
+    else
+        pack_whole_panels(from, TYPE_BF16, whole, columns, start, panel_words);
+    const int steps = ROUND_UP(words_for(from.type, from.rows), WORDS_PER_LINE);
+    for (int j = 0; j < from.columns; j += LANES) {
+        float *at = panels_at(to, first, column + j);
+        for (int step = j < columns ? whole : 0; step < steps; step++)
+            vec_store(
+                at + (size_t)step * PANEL,
+                words_down(from, from.type, step < whole && j + LANES <= from.columns, step, j));
     }
 }
 

@@ -15,6 +15,9 @@
 #define matrix_convert ISA_NAME(matrix_convert)
 #define matrix_pad ISA_NAME(matrix_pad)
 
+/* Keeps rare code out of the loop that calls it. */
+#define AT_AN_EDGE __attribute__((noinline)) static
+
 enum { PANEL = TILE_VECTORS * LANES, WORD = 4, WORDS_PER_LINE = 16, LINE = WORDS_PER_LINE * WORD };
 
 /* A product takes STRIP_ROWS of A at once. The matrix unit's registers are UNIT_SIDE words square.

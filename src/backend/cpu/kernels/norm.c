@@ -69,8 +69,9 @@ INLINE float mean_of(const Norm *norm, const Vec chains[CHAINS]) {
     return vec_sum(total) / (float)norm->width;
 }
 
-INLINE void fetch(const Tensor *tensor, size_t index) {
-    __builtin_prefetch((char *)tensor->data + index * element_bytes(tensor->type));
+INLINE void fetch(const void *array, ElementType type, size_t index) {
+    if (array)
+        __builtin_prefetch((const char *)array + index * element_bytes(type));
 }
 
 INLINE Moments forward_row(const Norm *norm, size_t at, float epsilon) {
@@ -85,10 +86,10 @@ INLINE Moments forward_row(const Norm *norm, size_t at, float epsilon) {
     }
     float mean = mean_of(norm, totals);
     EACH_CHAIN(norm) {
-        if (c == 0) /* the next row comes while this pass needs no memory */
-            fetch(&norm->stream, at + norm->width + j);
-        if (c == 0 && norm->has_branch)
-            fetch(&norm->branch, at + norm->width + j);
+        if (c == 0) { /* the next row comes while this pass needs no memory */
+            fetch(norm->stream.data, TYPE_F32, at + norm->width + j);
+            fetch(norm->branch.data, norm->branch.type, at + norm->width + j);
+        }
         Vec centred = vec_load(sum + j) - mean;
         squares[c] = vec_fma(centred, centred, squares[c]);
     }
@@ -115,6 +116,7 @@ static void norm_forward(Backend *backend, const Op *op, int images) {
 
 INLINE void backward_row(const Norm *norm, size_t at, Moments moments, float *partial) {
     const float *sum = (float *)norm->sum.data + at;
+    const size_t ahead = at + 2 * norm->width; /* each pass fetches the other's arrays */
     Vec total = vec_splat(0), along = vec_splat(0);
     for (size_t j = 0; j < norm->width; j += LANES) {
         Vec unit = (vec_load(sum + j) - moments.mean) * moments.inverse_deviation;
@@ -123,6 +125,9 @@ INLINE void backward_row(const Norm *norm, size_t at, Moments moments, float *pa
         vec_add_to(partial + NORM_BIAS * norm->width + j, d_normed);
         Vec d_unit = d_normed * vec_load(norm->weight + j);
         total += d_unit;
+        fetch(norm->sum.grad, TYPE_F32, ahead + j);
+        fetch(norm->stream.grad, TYPE_F32, ahead + j);
+        fetch(norm->branch.grad, norm->branch.type, ahead + j);
         along = vec_fma(d_unit, unit, along);
     }
     float mean = vec_sum(total) / (float)norm->width;
@@ -132,6 +137,8 @@ INLINE void backward_row(const Norm *norm, size_t at, Moments moments, float *pa
         Vec d_unit =
             vec_get(norm->normed.grad, norm->normed.type, at + j) * vec_load(norm->weight + j);
         Vec d_sum = (d_unit - mean - unit * mean_along) * moments.inverse_deviation;
+        fetch(norm->sum.data, TYPE_F32, ahead + j);
+        fetch(norm->normed.grad, norm->normed.type, ahead + j);
         if (norm->sum.has_grad)
             d_sum += vec_get(norm->sum.grad, TYPE_F32, at + j);
         if (norm->stream.has_grad)

@@ -10,11 +10,12 @@ typedef struct {
     int down, across;
 } Grid;
 
-typedef struct {
+typedef struct Plan {
     const Product *product;
     void *scratch;
-    Grid rectangles, blocks; /* of the output, and of each rectangle */
-    int deep;                /* the pieces of a block's depth */
+    Grid rectangles, blocks;      /* of the output, and of each rectangle */
+    int deep;                     /* the pieces of a block's depth */
+    const struct Plan *following; /* may be NULL */
 } Plan;
 
 static Walk carve_walk(Carver *carver, ElementType type) {
@@ -74,6 +75,22 @@ static void walk_block(const Walk *walk) {
     walk_bands(walk);
 }
 
+/* A thread's last block is followed by its first of the following product. */
+static void find_next(const Plan *plan, int task, int layer, Walk *walk) {
+    const int each = cells(plan->blocks);
+    walk->next_product = plan->product;
+    if (layer + 1 < plan->deep) {
+        walk->next = block_at(plan, task, layer + 1);
+    } else if ((task + 1) % each != 0) {
+        walk->next = block_at(plan, task + 1, 0);
+    } else if (plan->following) {
+        walk->next_product = plan->following->product;
+        walk->next = block_at(plan->following, task / each * cells(plan->following->blocks), 0);
+    } else {
+        walk->next = (Block){0};
+    }
+}
+
 static void run_block(const void *context, int task, int thread) {
     const Plan *plan = context;
     const Product *product = plan->product;
@@ -87,7 +104,7 @@ static void run_block(const void *context, int task, int thread) {
     for (int layer = 0; layer < plan->deep; layer++, walk.block = walk.next) {
         walk.first = layer == 0;
         walk.last = layer + 1 == plan->deep;
-        walk.next = walk.last ? block_at(plan, task + 1, 0) : block_at(plan, task, layer + 1);
+        find_next(plan, task, layer, &walk);
         if (product->b.words)
             walk.b = panels_of(product, walk.block);
         else
@@ -100,13 +117,13 @@ static void run_block(const void *context, int task, int thread) {
 /* The cut that leaves the busiest thread least, even if others get nothing. On a tie, threads with
  * many rows each keep to their own, which their cache holds from the operation before; with few,
  * they share out B instead. */
-static Grid cut_for(int parts, int strips, int panels) {
+static Grid cut_for(int parts, int strips, int panels, int many_rows) {
     Grid best = {parts, 1};
     int64_t least = INT64_MAX;
     for (Grid grid = {.across = 1}; grid.across <= parts; grid.across++) {
         grid.down = parts / grid.across;
         int64_t tiles = (int64_t)CEIL_DIV(panels, grid.across) * CEIL_DIV(strips, grid.down);
-        bool few_rows = strips * STRIP_ROWS < MANY_ROWS * best.down;
+        bool few_rows = strips * STRIP_ROWS < many_rows * best.down;
         if (few_rows ? tiles <= least : tiles < least - least / 16) {
             least = tiles;
             best = grid;
@@ -115,19 +132,29 @@ static Grid cut_for(int parts, int strips, int panels) {
     return best;
 }
 
-void product_run(const Cpu *cpu, const Product *product, void *scratch) {
+static Plan plan_for(const Cpu *cpu, const Product *product) {
     const int strips = CEIL_DIV(product->out.rows, STRIP_ROWS);
     const int panels = CEIL_DIV(product->out.columns, PANEL);
-    const Grid cut = cut_for(cpu->parts, strips, panels);
+    /* Threads that share out the rows each pack all of an unpacked B. */
+    const int many_rows = MAX(MANY_ROWS, product->b.words ? 0 : product->out.columns);
+    const Grid cut = cut_for(cpu->parts, strips, panels, many_rows);
     const int steps = words_for(product->a.type, product->a.columns);
     const int width = steps <= BLOCK_STEPS / 2 ? WIDEST_BLOCK : BLOCK_COLUMNS;
-    const Plan plan = {
+    return (Plan){
         .product = product,
-        .scratch = scratch,
         .rectangles = cut,
         .blocks = {CEIL_DIV(CEIL_DIV(strips, cut.down), BLOCK_ROWS / STRIP_ROWS),
                    CEIL_DIV(CEIL_DIV(panels, cut.across), width / PANEL)},
         .deep = CEIL_DIV(steps, BLOCK_STEPS),
     };
+}
+
+void product_run(const Cpu *cpu, const Product *product, void *scratch) {
+    Plan plan = plan_for(cpu, product), following;
+    plan.scratch = scratch;
+    if (product->following) {
+        following = plan_for(cpu, product->following);
+        plan.following = &following;
+    }
     crew_for(cpu->parts, cpu->parts * cells(plan.blocks), run_block, &plan);
 }

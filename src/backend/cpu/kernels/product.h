@@ -14,7 +14,7 @@ typedef enum {
     THEN_ADD,         /* out += A B */
 } Then;
 
-typedef struct {
+typedef struct Product {
     Matrix a;
     Panels b;
     Matrix unpacked; /* B, if `b` has no words. Its rows may end before the zeros that pad A's. */
@@ -25,6 +25,9 @@ typedef struct {
     /* Where A and B are bytes: what they stand for, by A's row and by B's column. */
     const float *a_scales;
     ColumnScales b_scales;
+
+    /* Has only its shapes and its B, whose first blocks are prefetched. May be NULL. */
+    const struct Product *following;
 } Product;
 
 void *product_scratch(const Cpu *cpu, Carver *carver);

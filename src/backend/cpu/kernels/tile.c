@@ -2,6 +2,8 @@
  * one row of a panel, and broadcasts one word of each row of A. */
 #include "backend/cpu/kernels/tile.h"
 
+#include "backend/cpu/kernels/finish.h"
+
 enum { STEPS_PER_LINE_AHEAD = 4 };
 
 typedef Vec Tile[TILE_ROWS][TILE_VECTORS];
@@ -11,6 +13,8 @@ typedef struct {
     size_t sums_stride, steps;
     bool add;
     const char *const *next_line, *const *end_line;
+    Corner corner;    /* has no product if the sums are to stay */
+    bool reuses_sums; /* every tile goes through the first one's memory */
 } Strip;
 
 /* Row r, vector v. */
@@ -106,17 +110,22 @@ INLINE void sum_tile(ElementType type, int vectors, Strip *strip, Panels b, floa
     store_tile(type, vectors, tile, sums, strip->sums_stride, strip->add);
 }
 
-INLINE void multiply_strip(ElementType type, Strip *strip, Panels b, float *sums, int columns) {
+/* The rows and columns are the output's. */
+INLINE void multiply_strip(ElementType type, Strip *strip, Panels b, float *sums, Range rows,
+                           Range columns) {
     const size_t panel_words = (size_t)b.steps * PANEL;
-    for (; columns > PANEL - LANES; columns -= PANEL, sums += PANEL) {
-        sum_tile(type, TILE_VECTORS, strip, b, sums);
+    for (; columns.begin < columns.end; columns.begin += PANEL) {
+        const Range own = {columns.begin, MIN(columns.begin + PANEL, columns.end)};
+        UNROLL for (int vectors = TILE_VECTORS; vectors > 0; vectors--) {
+            if (CEIL_DIV(range_size(own), LANES) == vectors)
+                sum_tile(type, vectors, strip, b, sums);
+        }
+        if (strip->corner.product)
+            finish_tile(strip->corner.product, sums, strip->sums_stride, rows, own);
+        sums += strip->reuses_sums ? 0 : PANEL;
         b.words += panel_words;
         if (type == TYPE_U8 && b.starts)
             b.starts += panel_words / NARROW_STEPS;
-    }
-    UNROLL for (int vectors = 1; vectors < TILE_VECTORS; vectors++) {
-        if (columns > 0 && CEIL_DIV(columns, LANES) == vectors)
-            sum_tile(type, vectors, strip, b, sums);
     }
 }
 
@@ -124,12 +133,16 @@ INLINE void multiply_strips(ElementType type, const Matrix *a, Panels b, const M
                             Strip strip, Ahead *ahead) {
     const size_t stride = a->stride * element_bytes(type);
     const char *first = a->data, *last = first + (size_t)(a->rows - 1) * stride;
+    const Corner corner = strip.corner;
     float *to = sums->data;
-    for (int row = 0; row < a->rows; row += TILE_ROWS, to += TILE_ROWS * strip.sums_stride) {
+    for (int row = 0; row < a->rows; row += TILE_ROWS) {
         UNROLL for (int r = 0; r < TILE_ROWS; r++) {
             strip.rows[r] = row + r < a->rows ? first + (size_t)(row + r) * stride : last;
         }
-        multiply_strip(type, &strip, b, to, sums->columns);
+        multiply_strip(type, &strip, b, to,
+                       (Range){corner.row + row, corner.row + MIN(row + TILE_ROWS, a->rows)},
+                       (Range){corner.column, corner.column + sums->columns});
+        to += strip.reuses_sums ? 0 : TILE_ROWS * strip.sums_stride;
     }
     ahead->next_line = (size_t)(strip.next_line - ahead->lines);
 }
@@ -145,10 +158,14 @@ STRIPS_OF(multiply_bf16, TYPE_BF16)
 STRIPS_OF(multiply_shorts, TYPE_I16)
 STRIPS_OF(multiply_bytes, TYPE_U8)
 
-void multiply_block(Matrix a, Panels b, Matrix sums, bool add, Ahead *ahead) {
+void multiply_and_finish(Matrix a, Panels b, Matrix sums, bool add, Corner corner, Ahead *ahead) {
 #ifdef MATRIX_UNIT
     if (a.type != TYPE_F32) {
         multiply_on_unit(a, b, sums, add, ahead);
+        for (int j = 0; corner.product && j < sums.columns; j += PANEL)
+            finish_tile(corner.product, matrix_at(sums, 0, j), sums.stride,
+                        (Range){corner.row, corner.row + a.rows},
+                        (Range){corner.column + j, corner.column + MIN(j + PANEL, sums.columns)});
         return;
     }
 #endif
@@ -156,7 +173,9 @@ void multiply_block(Matrix a, Panels b, Matrix sums, bool add, Ahead *ahead) {
                          .steps = (size_t)words_for(a.type, a.columns),
                          .add = add,
                          .next_line = ahead->lines + ahead->next_line,
-                         .end_line = ahead->lines + ahead->line_count};
+                         .end_line = ahead->lines + ahead->line_count,
+                         .corner = corner,
+                         .reuses_sums = corner.product && !add};
     if (HAS_MATRIX_UNIT || a.type == TYPE_F32)
         multiply_f32(&a, b, &sums, &strip, ahead);
     else if (a.type == TYPE_BF16)

@@ -2,9 +2,9 @@
 #ifndef PITH_BACKEND_CPU_TILE_H
 #define PITH_BACKEND_CPU_TILE_H
 
-#include "backend/cpu/kernels/matrix.h"
+#include "backend/cpu/kernels/product.h"
 
-#define multiply_block ISA_NAME(multiply_block)
+#define multiply_and_finish ISA_NAME(multiply_and_finish)
 #define multiply_on_unit ISA_NAME(multiply_on_unit)
 
 enum { MOST_LINES_AHEAD = 3072, LINES_AT_ONCE = sizeof(Vec) / sizeof(uintptr_t) };
@@ -38,11 +38,24 @@ INLINE void look_ahead(Ahead *ahead, Matrix matrix) {
     ahead->line_count = count;
 }
 
+/* Where a block's sums go in a product's output. */
+typedef struct {
+    const Product *product;
+    int row, column;
+} Corner;
+
+/* As multiply_block. If the corner has a product, each tile is finished as it leaves the registers,
+ * and `sums` is spoilt. */
+void multiply_and_finish(Matrix a, Panels b, Matrix sums, bool add, Corner corner, Ahead *ahead);
+
 /* sums = A B, or sums += A B, in fp32 or, for integers, in int32. Whole tiles are read and written,
  * so `a` has finite padding (see matrix_pad) and `sums` is carved. */
-void multiply_block(Matrix a, Panels b, Matrix sums, bool add, Ahead *ahead);
+INLINE void multiply_block(Matrix a, Panels b, Matrix sums, bool add, Ahead *ahead) {
+    multiply_and_finish(a, b, sums, add, (Corner){0}, ahead);
+}
 
-/* Its part for the matrix unit. A task that multiplies is between unit_begin and unit_end. */
+/* multiply_block's part for the matrix unit. A task that multiplies is between unit_begin and
+ * unit_end. */
 void multiply_on_unit(Matrix a, Panels b, Matrix sums, bool add, Ahead *ahead);
 
 INLINE Vec vec_dot(ElementType type, Vec a, Vec b, Vec sum) {

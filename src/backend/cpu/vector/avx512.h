@@ -59,6 +59,10 @@ INLINE void vec_store_bf16(uint16_t *to, Vec value) {
     _mm256_storeu_si256((__m256i *)to, (__m256i)_mm512_cvtneps_pbh(value));
 }
 
+INLINE void vec_store_two_bf16(uint16_t *to, Vec first, Vec second) {
+    _mm512_storeu_si512(to, (__m512i)_mm512_cvtne2ps_pbh(second, first));
+}
+
 INLINE Vec vec_pair_bf16(Vec low, Vec high) {
     const Bits zip =
         (Bits){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} * 0x10001 + 0x100000;

@@ -52,17 +52,36 @@ INLINE Vec vec_gelu(Vec x, Vec *slope) {
     return x * phi;
 }
 
-/* Phi is an odd polynomial about 1/2, which reaches 0 and 1 at `edge`. GELU is then within 2e-4;
- * its common form with tanh is within 5e-4. */
-INLINE Vec vec_rough_gelu(Vec x, Vec *slope) {
+/* Each step of one polynomial waits for the last, and a core looks only a few polynomials ahead. So
+ * these take their steps in turns, in an order that the compiler must keep. */
+INLINE void vec_polynomials(int count, const Vec *x, const float *coefficients, size_t terms,
+                            Vec *values) {
+    UNROLL for (size_t term = 0; term < terms; term++) {
+        const Vec coefficient = vec_splat(coefficients[term]);
+        UNROLL for (int i = 0; i < count; i++) {
+            values[i] = term == 0 ? coefficient : vec_accumulate(values[i], x[i], coefficient);
+        }
+    }
+}
+
+/* Of up to TILE_VECTORS, in place. Phi is an odd polynomial about 1/2, which reaches 0 and 1 at
+ * `edge`. GELU is then within 2e-4; its common form with tanh is within 5e-4. */
+INLINE void vec_rough_gelus(int count, Vec *x, Vec *slopes) {
     static const float edge = 3.9F,
                        fit[] = {2.76862269e-8F, -1.84751117e-6F, 5.28953118e-5F, -8.62362744e-4F,
                                 9.01344124e-3F, -6.51362316e-2F, 0.398342804F};
-    x = vec_max(vec_splat(-edge), x);
-    Vec within = vec_min(vec_splat(edge), x), square = within * within;
-    Vec phi = vec_fma(within, vec_polynomial(square, fit, COUNT_OF(fit)), vec_splat(0.5F));
-    *slope = vec_fma(within, vec_rough_exp2(vec_log2_normal_density(square)), phi);
-    return x * phi;
+    Vec within[TILE_VECTORS], squares[TILE_VECTORS], even[TILE_VECTORS];
+    UNROLL for (int i = 0; i < count; i++) {
+        x[i] = vec_max(vec_splat(-edge), x[i]);
+        within[i] = vec_min(vec_splat(edge), x[i]);
+        squares[i] = within[i] * within[i];
+    }
+    vec_polynomials(count, squares, fit, COUNT_OF(fit), even);
+    UNROLL for (int i = 0; i < count; i++) {
+        const Vec phi = vec_fma(within[i], even[i], vec_splat(0.5F));
+        slopes[i] = vec_fma(within[i], vec_rough_exp2(vec_log2_normal_density(squares[i])), phi);
+        x[i] *= phi;
+    }
 }
 
 #endif

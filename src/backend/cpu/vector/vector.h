@@ -61,6 +61,11 @@ INLINE void vec_store_bf16(uint16_t *to, Vec value) {
         to[lane] = bf16_from_float(value[lane]);
 }
 
+INLINE void vec_store_two_bf16(uint16_t *to, Vec first, Vec second) {
+    vec_store_bf16(to, first);
+    vec_store_bf16(to + LANES, second);
+}
+
 /* Words of two bf16 numbers. */
 INLINE Vec vec_pair_bf16(Vec low, Vec high) {
     Bits words = {0};
@@ -107,7 +112,17 @@ INLINE void vec_set(void *array, ElementType type, size_t index, Vec value) {
         vec_store((float *)array + index, value);
 }
 
-/* The same where only `left` elements remain in the row; the lanes past them read as zero. */
+INLINE void vec_set_two(void *array, ElementType type, size_t index, Vec first, Vec second) {
+    if (type == TYPE_BF16) {
+        vec_store_two_bf16((uint16_t *)array + index, first, second);
+    } else {
+        vec_store((float *)array + index, first);
+        vec_store((float *)array + index + LANES, second);
+    }
+}
+
+/* As vec_get and vec_set where only `left` elements remain in the row; the lanes past them read as
+ * zero. */
 INLINE Vec vec_get_some(const void *array, ElementType type, size_t index, int left) {
     if (__builtin_expect(left >= LANES, 1))
         return vec_get(array, type, index);
