@@ -50,7 +50,7 @@ Backend host_backend(ElementType activations) {
         .activations = activations,
         .shares_host_memory = true,
         .workspace_budget = (size_t)128 << 20,
-        .most_images = 4,
+        .most_images = 8,
         .allocate = allocate,
         .release = release,
         .upload = upload,

@@ -67,10 +67,9 @@ pith_status cpu_open_variant(int variant, Backend **backend) {
     cpu->table.quantises = chosen->precision == PITH_PRECISION_INT8;
     snprintf(cpu->table.name, sizeof cpu->table.name, "%s", chosen->name);
 
-    /* A large team needs more rows than a few images have, and AMX more to hide its weights' way
-     * from memory. */
+    /* A large team needs more rows than a few images have. */
     int teams = CEIL_DIV(cpu->parts, 4);
-    cpu->table.most_images *= chosen->needs & HAS_AMX ? 2 * teams : teams;
+    cpu->table.most_images *= teams;
     cpu->table.workspace_budget = (size_t)teams * 120000000;
     *backend = &cpu->table;
     return PITH_OK;

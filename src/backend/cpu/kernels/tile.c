@@ -25,6 +25,15 @@ INLINE bool is_integer(ElementType type) {
     return type == TYPE_U8 || type == TYPE_I16;
 }
 
+INLINE Vec add_sums(ElementType type, Vec a, Vec b) {
+    return is_integer(type) ? (Vec)((Bits)a + (Bits)b) : a + b;
+}
+
+/* A narrow tile has too few sums to hide the wait for each. Its odd steps go to the spare ones. */
+INLINE int sets_of_sums(ElementType type, int vectors) {
+    return type != TYPE_U8 && 2 * vectors <= TILE_VECTORS ? 2 : 1;
+}
+
 INLINE void add_to_row(ElementType type, int vectors, Vec a, const Vec *b, Vec *sums) {
 #ifdef NARROW_SUMS /* with the products first, the additions less often take their ports */
     if (is_integer(type)) {
@@ -56,7 +65,8 @@ INLINE void take_steps(ElementType type, int vectors, Strip *strip, const float 
         UNROLL for (int r = 0; r < TILE_ROWS; r++) {
             float word;
             memcpy(&word, strip->rows[r] + (step + i) * WORD, WORD);
-            add_to_row(type, vectors, vec_splat(word), b, tile[r]);
+            add_to_row(type, vectors, vec_splat(word), b,
+                       tile[r] + (int)i % sets_of_sums(type, vectors) * vectors);
         }
     }
 }
@@ -67,10 +77,10 @@ INLINE void store_tile(ElementType type, int vectors, Tile tile, float *sums, si
         __asm__ volatile("" : "+r"(sums)); /* or each row's address takes a register */
         UNROLL for (int v = 0; v < vectors; v++) {
             Vec sum = tile[r][v];
-            if (add) {
-                const Vec before = vec_load(sums + v * LANES);
-                sum = is_integer(type) ? (Vec)((Bits)before + (Bits)sum) : before + sum;
-            }
+            if (sets_of_sums(type, vectors) == 2)
+                sum = add_sums(type, sum, tile[r][vectors + v]);
+            if (add)
+                sum = add_sums(type, sum, vec_load(sums + v * LANES));
             vec_store(sums + v * LANES, sum);
         }
     }
@@ -80,7 +90,7 @@ INLINE void sum_tile(ElementType type, int vectors, Strip *strip, Panels b, floa
     const float *panel = b.words;
     size_t step = 0;
     Tile tile;
-    EACH_SUM(vectors) {
+    EACH_SUM(vectors * sets_of_sums(type, vectors)) {
         tile[r][v] = vec_splat(0);
     }
 #ifdef NARROW_SUMS /* they take all the registers; quantise.c says why they do not overflow */
