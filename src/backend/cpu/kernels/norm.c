@@ -28,7 +28,9 @@ static OpMemory norm_memory(const Backend *backend, const Op *op, int images) {
 /* The operation's slots as plain values, which stores through vectors cannot be taken to change. */
 typedef struct {
     size_t width;
+    float epsilon;
     bool has_branch;
+    bool is_kept; /* for the backward pass, so its outputs go to memory that no cache holds */
     Tensor stream, branch, sum, normed;
     const float *weight, *bias, *layer_scale;
 } Norm;
@@ -38,6 +40,8 @@ INLINE Norm norm_of(const Op *op) {
     const Parameter *layer_scale = op->parameters[NORM_LAYER_SCALE];
     return (Norm){
         .width = (size_t)op->in[NORM_IN_STREAM]->width,
+        .epsilon = op->epsilon,
+        .is_kept = op->backward,
         .has_branch = branch != NULL,
         .stream = *op->in[NORM_IN_STREAM],
         .branch = branch ? *branch : (Tensor){0},
@@ -53,20 +57,15 @@ INLINE Vec scaled(const Norm *norm, size_t j, Vec value) {
     return norm->layer_scale ? value * vec_load(norm->layer_scale + j) : value;
 }
 
-/* A row is summed in so many chains, which hides the wait for each addition. Column j is in chain
- * c. */
-enum { CHAINS = WIDTH_MULTIPLE / LANES };
+/* Rows go abreast, which hides the wait for each addition of their sums. */
+enum { ABREAST = 4 };
 
-#define EACH_CHAIN(norm)                                                                           \
-    for (size_t first = 0; first < (norm)->width; first += WIDTH_MULTIPLE)                         \
-    UNROLL for (size_t c = 0, j = first; c < CHAINS; c++, j += LANES)
+/* Row r starts at `at`. */
+#define EACH_ROW UNROLL for (size_t r = 0, at = first; r < rows; r++, at += norm->width)
+#define EACH_COLUMN for (size_t j = 0; j < norm->width; j += LANES)
 
-INLINE float mean_of(const Norm *norm, const Vec chains[CHAINS]) {
-    Vec total = chains[0];
-    UNROLL for (int c = 1; c < CHAINS; c++) {
-        total += chains[c];
-    }
-    return vec_sum(total) / (float)norm->width;
+INLINE float mean_of(const Norm *norm, Vec sums) {
+    return vec_sum(sums) / (float)norm->width;
 }
 
 INLINE void fetch(const void *array, ElementType type, size_t index) {
@@ -74,39 +73,53 @@ INLINE void fetch(const void *array, ElementType type, size_t index) {
         __builtin_prefetch((const char *)array + index * element_bytes(type));
 }
 
-INLINE Moments forward_row(const Norm *norm, size_t at, float epsilon) {
-    float *sum = (float *)norm->sum.data + at;
-    Vec totals[CHAINS] = {0}, squares[CHAINS] = {0};
-    EACH_CHAIN(norm) {
+INLINE Vec unit_at(const Norm *norm, size_t index, Moments moments) {
+    return (vec_get(norm->sum.data, TYPE_F32, index) - moments.mean) * moments.inverse_deviation;
+}
+
+INLINE void normalise(const Norm *norm, size_t first, size_t rows, Moments *moments) {
+    const size_t ahead = rows * norm->width;
+    float *sum = norm->sum.data;
+    Vec totals[ABREAST] = {0}, squares[ABREAST] = {0};
+    EACH_COLUMN EACH_ROW {
         Vec x = vec_get(norm->stream.data, TYPE_F32, at + j);
         if (norm->has_branch)
             x += scaled(norm, j, vec_get(norm->branch.data, norm->branch.type, at + j));
-        vec_store(sum + j, x);
-        totals[c] += x;
+        vec_store(sum + at + j, x);
+        totals[r] += x;
     }
-    float mean = mean_of(norm, totals);
-    EACH_CHAIN(norm) {
-        if (c == 0) { /* the next row comes while this pass needs no memory */
-            fetch(norm->stream.data, TYPE_F32, at + norm->width + j);
-            fetch(norm->branch.data, norm->branch.type, at + norm->width + j);
+    EACH_ROW moments[r].mean = mean_of(norm, totals[r]);
+    EACH_COLUMN EACH_ROW {
+        fetch(norm->stream.data, TYPE_F32, at + ahead + j); /* while this pass needs no memory */
+        fetch(norm->branch.data, norm->branch.type, at + ahead + j);
+        Vec centred = vec_load(sum + at + j) - moments[r].mean;
+        squares[r] = vec_fma(centred, centred, squares[r]);
+    }
+    EACH_ROW moments[r].inverse_deviation = 1 / sqrtf(mean_of(norm, squares[r]) + norm->epsilon);
+    EACH_COLUMN {
+        const Vec weight = vec_load(norm->weight + j), bias = vec_load(norm->bias + j);
+        EACH_ROW {
+            if (norm->is_kept) {
+                fetch(sum, TYPE_F32, at + ahead + j);
+                fetch(norm->normed.data, norm->normed.type, at + ahead + j);
+            }
+            vec_set(norm->normed.data, norm->normed.type, at + j,
+                    vec_fma(unit_at(norm, at + j, moments[r]), weight, bias));
         }
-        Vec centred = vec_load(sum + j) - mean;
-        squares[c] = vec_fma(centred, centred, squares[c]);
     }
-    float inverse = 1 / sqrtf(mean_of(norm, squares) + epsilon);
-    for (size_t j = 0; j < norm->width; j += LANES)
-        vec_set(norm->normed.data, norm->normed.type, at + j,
-                vec_fma((vec_load(sum + j) - mean) * inverse, vec_load(norm->weight + j),
-                        vec_load(norm->bias + j)));
-    return (Moments){mean, inverse};
 }
 
 static void forward_rows(const Op *op, int images, Range rows, int part) {
     const Norm norm = norm_of(op);
-    for (int row = rows.begin; row < rows.end; row++) {
-        Moments moments = forward_row(&norm, (size_t)row * norm.width, op->epsilon);
+    for (int row = rows.begin, count; row < rows.end; row += count) {
+        Moments moments[ABREAST];
+        count = row + ABREAST <= rows.end ? ABREAST : 1;
+        if (count == ABREAST)
+            normalise(&norm, (size_t)row * norm.width, ABREAST, moments);
+        else
+            normalise(&norm, (size_t)row * norm.width, 1, moments);
         if (op->backward)
-            ((Moments *)op->saved)[row] = moments;
+            memcpy((Moments *)op->saved + row, moments, (size_t)count * sizeof *moments);
     }
 }
 
@@ -115,11 +128,10 @@ static void norm_forward(Backend *backend, const Op *op, int images) {
 }
 
 INLINE void backward_row(const Norm *norm, size_t at, Moments moments, float *partial) {
-    const float *sum = (float *)norm->sum.data + at;
     const size_t ahead = at + 2 * norm->width; /* each pass fetches the other's arrays */
     Vec total = vec_splat(0), along = vec_splat(0);
     for (size_t j = 0; j < norm->width; j += LANES) {
-        Vec unit = (vec_load(sum + j) - moments.mean) * moments.inverse_deviation;
+        Vec unit = unit_at(norm, at + j, moments);
         Vec d_normed = vec_get(norm->normed.grad, norm->normed.type, at + j);
         vec_add_to(partial + NORM_WEIGHT * norm->width + j, d_normed * unit);
         vec_add_to(partial + NORM_BIAS * norm->width + j, d_normed);
@@ -130,10 +142,10 @@ INLINE void backward_row(const Norm *norm, size_t at, Moments moments, float *pa
         fetch(norm->branch.grad, norm->branch.type, ahead + j);
         along = vec_fma(d_unit, unit, along);
     }
-    float mean = vec_sum(total) / (float)norm->width;
-    float mean_along = vec_sum(along) / (float)norm->width;
+    float mean = mean_of(norm, total);
+    float mean_along = mean_of(norm, along);
     for (size_t j = 0; j < norm->width; j += LANES) {
-        Vec unit = (vec_load(sum + j) - moments.mean) * moments.inverse_deviation;
+        Vec unit = unit_at(norm, at + j, moments);
         Vec d_unit =
             vec_get(norm->normed.grad, norm->normed.type, at + j) * vec_load(norm->weight + j);
         Vec d_sum = (d_unit - mean - unit * mean_along) * moments.inverse_deviation;

@@ -57,7 +57,7 @@ INLINE void take_steps(ElementType type, int vectors, Strip *strip, const float 
                        size_t count, Tile tile) {
     UNROLL for (size_t i = 0; i < count; i++) {
         if (i % STEPS_PER_LINE_AHEAD == 0 && strip->next_line != strip->end_line)
-            __builtin_prefetch(*strip->next_line++, 0, 2);
+            __builtin_prefetch(*strip->next_line++);
         Vec b[TILE_VECTORS];
         UNROLL for (int v = 0; v < vectors; v++) {
             b[v] = vec_load(panel + i * PANEL + (size_t)v * LANES);
