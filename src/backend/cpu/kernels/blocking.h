@@ -18,8 +18,11 @@ enum { BAND_ROWS = 4 * STRIP_ROWS }; /* are prefetched for together */
 /* A block of half the depth has room for twice the columns, which share the cost of each band. */
 enum { WIDEST_BLOCK = HAS_MATRIX_UNIT ? BLOCK_COLUMNS : 2 * BLOCK_COLUMNS };
 
+/* Threads share out rows in these units; a tile of vectors can be half as high. */
+enum { LEAST_ROWS = HAS_MATRIX_UNIT ? STRIP_ROWS : STRIP_ROWS / 2 };
+
 /* With so many rows for each thread, they share out the rows rather than the columns. */
-enum { MANY_ROWS = 160 };
+enum { MANY_ROWS = HAS_MATRIX_UNIT ? 160 : 80, MANY_FP32_ROWS = 160 };
 
 /* Attention's groups of queries. Backward, a group's weights stay in the second level. */
 enum { FORWARD_QUERIES = MAX(32, PANEL), BACKWARD_QUERIES = HAS_MATRIX_UNIT ? 128 : 64 };

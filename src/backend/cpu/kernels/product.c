@@ -47,8 +47,8 @@ static int cells(Grid grid) {
     return grid.down * grid.across;
 }
 
-static Block cell_of(Block whole, Grid grid, int index) {
-    return (Block){piece_of(whole.rows, STRIP_ROWS, index / grid.across, grid.down),
+static Block cell_of(Block whole, Grid grid, int least_rows, int index) {
+    return (Block){piece_of(whole.rows, least_rows, index / grid.across, grid.down),
                    piece_of(whole.columns, PANEL, index % grid.across, grid.across), whole.depth};
 }
 
@@ -61,7 +61,8 @@ static Block block_at(const Plan *plan, int task, int layer) {
     Block all = {{0, product->out.rows},
                  {0, product->out.columns},
                  share_of(product->a.columns, line, layer, plan->deep)};
-    return cell_of(cell_of(all, plan->rectangles, task / each), plan->blocks, task % each);
+    const Block rectangle = cell_of(all, plan->rectangles, LEAST_ROWS, task / each);
+    return cell_of(rectangle, plan->blocks, STRIP_ROWS, task % each);
 }
 
 static void walk_block(const Walk *walk) {
@@ -117,13 +118,14 @@ static void run_block(const void *context, int task, int thread) {
 /* The cut that leaves the busiest thread least, even if others get nothing. On a tie, threads with
  * many rows each keep to their own, which their cache holds from the operation before; with few,
  * they share out B instead. */
-static Grid cut_for(int parts, int strips, int panels, int many_rows) {
+static Grid cut_for(int parts, int rows, int panels, int many_rows) {
+    const int strips = CEIL_DIV(rows, LEAST_ROWS);
     Grid best = {parts, 1};
     int64_t least = INT64_MAX;
     for (Grid grid = {.across = 1}; grid.across <= parts; grid.across++) {
         grid.down = parts / grid.across;
         int64_t tiles = (int64_t)CEIL_DIV(panels, grid.across) * CEIL_DIV(strips, grid.down);
-        bool few_rows = strips * STRIP_ROWS < many_rows * best.down;
+        bool few_rows = rows < many_rows * best.down;
         if (few_rows ? tiles <= least : tiles < least - least / 16) {
             least = tiles;
             best = grid;
@@ -133,17 +135,19 @@ static Grid cut_for(int parts, int strips, int panels, int many_rows) {
 }
 
 static Plan plan_for(const Cpu *cpu, const Product *product) {
-    const int strips = CEIL_DIV(product->out.rows, STRIP_ROWS);
+    const int rows = product->out.rows;
     const int panels = CEIL_DIV(product->out.columns, PANEL);
     /* Threads that share out the rows each pack all of an unpacked B. */
-    const int many_rows = MAX(MANY_ROWS, product->b.words ? 0 : product->out.columns);
-    const Grid cut = cut_for(cpu->parts, strips, panels, many_rows);
+    const int many_rows = MAX(product->a.type == TYPE_F32 ? MANY_FP32_ROWS : MANY_ROWS,
+                              product->b.words ? 0 : product->out.columns);
+    const Grid cut = cut_for(cpu->parts, rows, panels, many_rows);
     const int steps = words_for(product->a.type, product->a.columns);
     const int width = steps <= BLOCK_STEPS / 2 ? WIDEST_BLOCK : BLOCK_COLUMNS;
     return (Plan){
         .product = product,
         .rectangles = cut,
-        .blocks = {CEIL_DIV(CEIL_DIV(strips, cut.down), BLOCK_ROWS / STRIP_ROWS),
+        .blocks = {CEIL_DIV(CEIL_DIV(CEIL_DIV(rows, LEAST_ROWS), cut.down),
+                            BLOCK_ROWS / LEAST_ROWS),
                    CEIL_DIV(CEIL_DIV(panels, cut.across), width / PANEL)},
         .deep = CEIL_DIV(steps, BLOCK_STEPS),
     };

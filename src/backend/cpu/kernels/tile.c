@@ -17,9 +17,15 @@ typedef struct {
     bool reuses_sums; /* every tile goes through the first one's memory */
 } Strip;
 
+/* Each copy of the loop has its own constants here. */
+typedef struct {
+    ElementType type;
+    int rows, vectors;
+} Shape;
+
 /* Row r, vector v. */
-#define EACH_SUM(vectors)                                                                          \
-    UNROLL for (int r = 0; r < TILE_ROWS; r++) UNROLL for (int v = 0; v < (vectors); v++)
+#define EACH_SUM(rows, vectors)                                                                    \
+    UNROLL for (int r = 0; r < (rows); r++) UNROLL for (int v = 0; v < (vectors); v++)
 
 INLINE bool is_integer(ElementType type) {
     return type == TYPE_U8 || type == TYPE_I16;
@@ -30,94 +36,93 @@ INLINE Vec add_sums(ElementType type, Vec a, Vec b) {
 }
 
 /* A narrow tile has too few sums to hide the wait for each. Its odd steps go to the spare ones. */
-INLINE int sets_of_sums(ElementType type, int vectors) {
-    return type != TYPE_U8 && 2 * vectors <= TILE_VECTORS ? 2 : 1;
+INLINE int sets_of_sums(Shape shape) {
+    return shape.type != TYPE_U8 && 2 * shape.vectors <= TILE_VECTORS ? 2 : 1;
 }
 
-INLINE void add_to_row(ElementType type, int vectors, Vec a, const Vec *b, Vec *sums) {
+INLINE void add_to_row(Shape shape, Vec a, const Vec *b, Vec *sums) {
 #ifdef NARROW_SUMS /* with the products first, the additions less often take their ports */
-    if (is_integer(type)) {
+    if (is_integer(shape.type)) {
         Vec pairs[TILE_VECTORS];
-        UNROLL for (int v = 0; v < vectors; v++) {
-            pairs[v] = vec_multiply_pairs(type, a, b[v]);
+        UNROLL for (int v = 0; v < shape.vectors; v++) {
+            pairs[v] = vec_multiply_pairs(shape.type, a, b[v]);
         }
-        UNROLL for (int v = 0; v < vectors; v++) {
-            sums[v] = vec_add_pairs(type, pairs[v], sums[v]);
+        UNROLL for (int v = 0; v < shape.vectors; v++) {
+            sums[v] = vec_add_pairs(shape.type, pairs[v], sums[v]);
         }
         return;
     }
 #endif
-    UNROLL for (int v = 0; v < vectors; v++) {
-        sums[v] = vec_dot(type, a, b[v], sums[v]);
+    UNROLL for (int v = 0; v < shape.vectors; v++) {
+        sums[v] = vec_dot(shape.type, a, b[v], sums[v]);
     }
 }
 
 /* Takes a constant number of steps, from `step`, whose row of the panel is `panel`. */
-INLINE void take_steps(ElementType type, int vectors, Strip *strip, const float *panel, size_t step,
-                       size_t count, Tile tile) {
+INLINE void take_steps(Shape shape, Strip *strip, const float *panel, size_t step, size_t count,
+                       Tile tile) {
     UNROLL for (size_t i = 0; i < count; i++) {
         if (i % STEPS_PER_LINE_AHEAD == 0 && strip->next_line != strip->end_line)
             __builtin_prefetch(*strip->next_line++);
         Vec b[TILE_VECTORS];
-        UNROLL for (int v = 0; v < vectors; v++) {
+        UNROLL for (int v = 0; v < shape.vectors; v++) {
             b[v] = vec_load(panel + i * PANEL + (size_t)v * LANES);
         }
-        UNROLL for (int r = 0; r < TILE_ROWS; r++) {
+        UNROLL for (int r = 0; r < shape.rows; r++) {
             float word;
             memcpy(&word, strip->rows[r] + (step + i) * WORD, WORD);
-            add_to_row(type, vectors, vec_splat(word), b,
-                       tile[r] + (int)i % sets_of_sums(type, vectors) * vectors);
+            add_to_row(shape, vec_splat(word), b,
+                       tile[r] + (int)i % sets_of_sums(shape) * shape.vectors);
         }
     }
 }
 
-INLINE void store_tile(ElementType type, int vectors, Tile tile, float *sums, size_t stride,
-                       bool add) {
-    UNROLL for (int r = 0; r < TILE_ROWS; r++, sums += stride) {
+INLINE void store_tile(Shape shape, Tile tile, float *sums, size_t stride, bool add) {
+    UNROLL for (int r = 0; r < shape.rows; r++, sums += stride) {
         __asm__ volatile("" : "+r"(sums)); /* or each row's address takes a register */
-        UNROLL for (int v = 0; v < vectors; v++) {
+        UNROLL for (int v = 0; v < shape.vectors; v++) {
             Vec sum = tile[r][v];
-            if (sets_of_sums(type, vectors) == 2)
-                sum = add_sums(type, sum, tile[r][vectors + v]);
+            if (sets_of_sums(shape) == 2)
+                sum = add_sums(shape.type, sum, tile[r][shape.vectors + v]);
             if (add)
-                sum = add_sums(type, sum, vec_load(sums + v * LANES));
+                sum = add_sums(shape.type, sum, vec_load(sums + v * LANES));
             vec_store(sums + v * LANES, sum);
         }
     }
 }
 
-INLINE void sum_tile(ElementType type, int vectors, Strip *strip, Panels b, float *sums) {
+INLINE void sum_tile(Shape shape, Strip *strip, Panels b, float *sums) {
     const float *panel = b.words;
     size_t step = 0;
     Tile tile;
-    EACH_SUM(vectors * sets_of_sums(type, vectors)) {
+    EACH_SUM(shape.rows, shape.vectors * sets_of_sums(shape)) {
         tile[r][v] = vec_splat(0);
     }
 #ifdef NARROW_SUMS /* they take all the registers; quantise.c says why they do not overflow */
-    if (type == TYPE_U8) {
+    if (shape.type == TYPE_U8) {
         if (!strip->add)
-            store_tile(type, vectors, tile, sums, strip->sums_stride, false);
+            store_tile(shape, tile, sums, strip->sums_stride, false);
         for (const float *start = b.starts; step < strip->steps;
              step += NARROW_STEPS, panel += NARROW_STEPS * PANEL, start += PANEL) {
             __asm__("" : "+r"(panel));
-            EACH_SUM(vectors) {
+            EACH_SUM(shape.rows, shape.vectors) {
                 tile[r][v] = vec_load(start + v * LANES);
             }
-            take_steps(type, vectors, strip, panel, step, NARROW_STEPS, tile);
-            EACH_SUM(vectors) {
+            take_steps(shape, strip, panel, step, NARROW_STEPS, tile);
+            EACH_SUM(shape.rows, shape.vectors) {
                 tile[r][v] = (Vec)vec_widen_sums(tile[r][v]);
             }
-            store_tile(type, vectors, tile, sums, strip->sums_stride, true);
+            store_tile(shape, tile, sums, strip->sums_stride, true);
         }
         return;
     }
 #endif
     for (; step + STEPS_PER_LINE_AHEAD <= strip->steps;
          step += STEPS_PER_LINE_AHEAD, panel += STEPS_PER_LINE_AHEAD * PANEL)
-        take_steps(type, vectors, strip, panel, step, STEPS_PER_LINE_AHEAD, tile);
+        take_steps(shape, strip, panel, step, STEPS_PER_LINE_AHEAD, tile);
     for (; step < strip->steps; step++, panel += PANEL)
-        take_steps(type, vectors, strip, panel, step, 1, tile);
-    store_tile(type, vectors, tile, sums, strip->sums_stride, strip->add);
+        take_steps(shape, strip, panel, step, 1, tile);
+    store_tile(shape, tile, sums, strip->sums_stride, strip->add);
 }
 
 /* The rows and columns are the output's. */
@@ -127,8 +132,12 @@ INLINE void multiply_strip(ElementType type, Strip *strip, Panels b, float *sums
     for (; columns.begin < columns.end; columns.begin += PANEL) {
         const Range own = {columns.begin, MIN(columns.begin + PANEL, columns.end)};
         UNROLL for (int vectors = TILE_VECTORS; vectors > 0; vectors--) {
-            if (CEIL_DIV(range_size(own), LANES) == vectors)
-                sum_tile(type, vectors, strip, b, sums);
+            if (CEIL_DIV(range_size(own), LANES) != vectors)
+                continue;
+            if (vectors == TILE_VECTORS && range_size(rows) <= TILE_ROWS / 2)
+                sum_tile((Shape){type, TILE_ROWS / 2, vectors}, strip, b, sums);
+            else
+                sum_tile((Shape){type, TILE_ROWS, vectors}, strip, b, sums);
         }
         if (strip->corner.product)
             finish_tile(strip->corner.product, sums, strip->sums_stride, rows, own);
