@@ -66,6 +66,7 @@ const OpCase op_cases[] = {
     {OP_ATTENTION, 3, 5, 16, 3, 0, 0},
     {OP_ATTENTION, 2, 17, 32, 2, EXCLUDING, 0},
     {OP_ATTENTION, 2, 17, 64, 3, MULTIPLYING, 0},
+    {OP_ATTENTION, 2, 33, 64, 2, 0, 0}, /* an odd key ends half a tile */
     {OP_ATTENTION, 1, 50, 80, 2, EXCLUDING | KEY_BIAS, 0},
     {OP_ATTENTION, 2, 50, 64, 2, MULTIPLYING | KEY_BIAS, 0},
     {OP_ATTENTION, 2, 50, 16, 1, MULTIPLYING | KEY_BIAS, 17},

@@ -49,10 +49,12 @@ size_t attention_backward_scratch(const Op *op) {
  * whose rounding to bf16 would swamp the gradient of a sharp row. */
 INLINE void softmax_backward(const Column *column, ElementType type, const Scratch *s, int j,
                              int at) {
-    const float *d_weights = matrix_at(s->d_weights, 0, j);
+    float *d_weights = matrix_at(s->d_weights, 0, j);
     void *weights = matrix_at(s->weights, 0, at), *d_logits = matrix_at(s->d_logits, 0, at);
     float *panel = s->d_logits_panel.words + j;
     const size_t stride = s->weights.stride;
+    if (column->keys % 2) /* the pair's other half is no key, and no product wrote it */
+        vec_store(d_weights + column->keys * PANEL, vec_splat(0));
     Vec sums[2] = {0}, weighted[2] = {0};
     for (size_t pair = 0; pair < column->keys; pair += 2) {
         UNROLL for (size_t i = 0; i < 2; i++) {

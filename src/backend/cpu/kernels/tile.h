@@ -48,8 +48,8 @@ typedef struct {
  * and `sums` is spoilt. */
 void multiply_and_finish(Matrix a, Panels b, Matrix sums, bool add, Corner corner, Ahead *ahead);
 
-/* sums = A B, or sums += A B, in fp32 or, for integers, in int32. Whole tiles are read and written,
- * so `a` has finite padding (see matrix_pad) and `sums` is carved. */
+/* sums = A B, or sums += A B, in fp32 or, for integers, in int32. Whole tiles may be read and
+ * written, so `a` has finite padding (see matrix_pad) and `sums` is carved. */
 INLINE void multiply_block(Matrix a, Panels b, Matrix sums, bool add, Ahead *ahead) {
     multiply_and_finish(a, b, sums, add, (Corner){0}, ahead);
 }
