@@ -63,7 +63,7 @@ void walk_bands(const Walk *walk) {
     const Product *product = walk->product;
     const Block block = walk->block;
     const int bands = CEIL_DIV(range_size(block.rows), BAND_ROWS);
-    for (int band = 0; band < bands; band++) {
+    for (int band = walk->bands.begin; band < walk->bands.end; band++) {
         const Range rows = rows_of(block, BAND_ROWS, band);
         const Matrix a = whole_tiles(walk, rows),
                      out = matrix_part(product->out, rows, block.columns);

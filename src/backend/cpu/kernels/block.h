@@ -18,6 +18,7 @@ typedef struct {
     const Product *next_product; /* this one, or the following */
     Block next;                  /* is prefetched, and may be empty */
     bool first, last; /* of the depth; unless it is both, the whole block's sums are kept */
+    Range bands;      /* those to walk; the matrix unit takes all */
     Panels b;         /* the block's own */
     Matrix sums;
     Matrix edge; /* room for a band of A */

@@ -21,6 +21,9 @@ enum { WIDEST_BLOCK = HAS_MATRIX_UNIT ? BLOCK_COLUMNS : 2 * BLOCK_COLUMNS };
 /* Threads share out rows in these units; a tile of vectors can be half as high. */
 enum { LEAST_ROWS = HAS_MATRIX_UNIT ? STRIP_ROWS : STRIP_ROWS / 2 };
 
+/* The tasks that a thread's last block becomes, if they need no other pass over its B. */
+enum { LAST_PIECES = HAS_MATRIX_UNIT ? 1 : 4 };
+
 /* With so many rows for each thread, they share out the rows rather than the columns. */
 enum { MANY_ROWS = HAS_MATRIX_UNIT ? 160 : 80, MANY_FP32_ROWS = 160 };
 

@@ -1,6 +1,7 @@
 /* Each thread has a rectangle of the output, cut into blocks whose piece of B stays in the
- * second-level cache. A block is one task. A B that is used once is packed there, block by block,
- * so that its way from memory is hidden behind the block before. */
+ * second-level cache. A block is one task, but a thread's last is several, for a quicker thread to
+ * take over. A B that is used once is packed in the cache, block by block, so that its way from
+ * memory is hidden behind the block before. */
 #include "backend/cpu/kernels/product.h"
 
 #include "backend/cpu/kernels/block.h"
@@ -15,6 +16,7 @@ typedef struct Plan {
     void *scratch;
     Grid rectangles, blocks;      /* of the output, and of each rectangle */
     int deep;                     /* the pieces of a block's depth */
+    int last_pieces;              /* of each rectangle's last block */
     const struct Plan *following; /* may be NULL */
 } Plan;
 
@@ -52,17 +54,17 @@ static Block cell_of(Block whole, Grid grid, int least_rows, int index) {
                    piece_of(whole.columns, PANEL, index % grid.across, grid.across), whole.depth};
 }
 
-/* Empty past the last task. */
-static Block block_at(const Plan *plan, int task, int layer) {
+/* `index` counts through all rectangles. Past the last, it is empty. */
+static Block block_at(const Plan *plan, int index, int layer) {
     const Product *product = plan->product;
     const int each = cells(plan->blocks), line = LINE / (int)element_bytes(product->a.type);
-    if (task >= cells(plan->rectangles) * each)
+    if (index >= cells(plan->rectangles) * each)
         return (Block){0};
     Block all = {{0, product->out.rows},
                  {0, product->out.columns},
                  share_of(product->a.columns, line, layer, plan->deep)};
-    const Block rectangle = cell_of(all, plan->rectangles, LEAST_ROWS, task / each);
-    return cell_of(rectangle, plan->blocks, STRIP_ROWS, task % each);
+    const Block rectangle = cell_of(all, plan->rectangles, LEAST_ROWS, index / each);
+    return cell_of(rectangle, plan->blocks, STRIP_ROWS, index % each);
 }
 
 static void walk_block(const Walk *walk) {
@@ -77,35 +79,50 @@ static void walk_block(const Walk *walk) {
 }
 
 /* A thread's last block is followed by its first of the following product. */
-static void find_next(const Plan *plan, int task, int layer, Walk *walk) {
+static void find_next(const Plan *plan, int index, int layer, Walk *walk) {
     const int each = cells(plan->blocks);
     walk->next_product = plan->product;
     if (layer + 1 < plan->deep) {
-        walk->next = block_at(plan, task, layer + 1);
-    } else if ((task + 1) % each != 0) {
-        walk->next = block_at(plan, task + 1, 0);
+        walk->next = block_at(plan, index, layer + 1);
+    } else if ((index + 1) % each != 0) {
+        walk->next = block_at(plan, index + 1, 0);
     } else if (plan->following) {
         walk->next_product = plan->following->product;
-        walk->next = block_at(plan->following, task / each * cells(plan->following->blocks), 0);
+        walk->next = block_at(plan->following, index / each * cells(plan->following->blocks), 0);
     } else {
         walk->next = (Block){0};
     }
 }
 
-static void run_block(const void *context, int task, int thread) {
+/* Half of the bands, then a quarter, and so on; the last piece has the rest. */
+static Range bands_of_piece(int bands, int piece, int pieces) {
+    return (Range){bands - (bands >> piece),
+                   bands - (piece + 1 < pieces ? bands >> (piece + 1) : 0)};
+}
+
+static int tasks_of_thread(const Plan *plan) {
+    return cells(plan->blocks) - 1 + plan->last_pieces;
+}
+
+static void run_task(const void *context, int task, int thread) {
     const Plan *plan = context;
     const Product *product = plan->product;
+    const int each = cells(plan->blocks), own = task % tasks_of_thread(plan);
+    const int index = task / tasks_of_thread(plan) * each + MIN(own, each - 1);
     Walk walk = carve_walk(&(Carver){plan->scratch, (size_t)thread * scratch_per_thread()},
                            product->a.type);
     walk.product = product;
-    walk.block = block_at(plan, task, 0);
-    if (range_size(walk.block.rows) == 0 || range_size(walk.block.columns) == 0)
+    walk.block = block_at(plan, index, 0);
+    const int bands = CEIL_DIV(range_size(walk.block.rows), BAND_ROWS);
+    walk.bands = own < each - 1 ? (Range){0, bands}
+                                : bands_of_piece(bands, own - (each - 1), plan->last_pieces);
+    if (range_size(walk.bands) == 0 || range_size(walk.block.columns) == 0)
         return;
     unit_begin();
     for (int layer = 0; layer < plan->deep; layer++, walk.block = walk.next) {
         walk.first = layer == 0;
         walk.last = layer + 1 == plan->deep;
-        find_next(plan, task, layer, &walk);
+        find_next(plan, index, layer, &walk);
         if (product->b.words)
             walk.b = panels_of(product, walk.block);
         else
@@ -150,6 +167,7 @@ static Plan plan_for(const Cpu *cpu, const Product *product) {
                             BLOCK_ROWS / LEAST_ROWS),
                    CEIL_DIV(CEIL_DIV(panels, cut.across), width / PANEL)},
         .deep = CEIL_DIV(steps, BLOCK_STEPS),
+        .last_pieces = steps <= BLOCK_STEPS && product->b.words ? LAST_PIECES : 1,
     };
 }
 
@@ -160,5 +178,5 @@ void product_run(const Cpu *cpu, const Product *product, void *scratch) {
         following = plan_for(cpu, product->following);
         plan.following = &following;
     }
-    crew_for(cpu->parts, cpu->parts * cells(plan.blocks), run_block, &plan);
+    crew_for(cpu->parts, cpu->parts * tasks_of_thread(&plan), run_task, &plan);
 }
