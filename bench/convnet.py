@@ -4,7 +4,7 @@
     bench/convnet.py [--data CIFAR_10_FOLDER] [--rounds N] [--compile]
 
 Pith's figure is an epoch's, with its loader. PyTorch gets its images ready as floats in memory, and
-the fastest of its layouts, optimisers and precisions.
+the fastest of its layouts. The ratio is to its faster precision.
 """
 
 import itertools
@@ -22,6 +22,8 @@ from convnet_twin import ConvnetTwin
 from timing import argument_parser, json_lines, print_heading, print_row
 
 BATCH = 64
+HAS_BF16 = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+PRECISIONS = {"PyTorch, fp32": False} | ({"PyTorch, bf16": True} if HAS_BF16 else {})
 # --arch, filters, dense widths, images in an epoch, and the target for Pith over PyTorch
 NETWORKS: list[tuple[str, list[int], list[int], int, float]] = [
     ("lenet", [6, 16], [120, 84], 12800, 3),
@@ -73,10 +75,11 @@ def peer(
     return run
 
 
-def fastest_peer(filters: list[int], widths: list[int], compiles: bool) -> Callable[[int], float]:
+def fastest_peer(
+    filters: list[int], widths: list[int], bf16: bool, compiles: bool
+) -> Callable[[int], float]:
     layouts = [torch.contiguous_format] + ([torch.channels_last] if filters else [])
-    has_bf16 = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
-    ways = itertools.product(layouts, {False, has_bf16}, {False, compiles})
+    ways = itertools.product(layouts, [bf16], {False, compiles})
     return max((peer(filters, widths, *way) for way in ways), key=lambda run: run(20))
 
 
@@ -95,16 +98,19 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         data = options.data or write_noise(scratch / "noise")
-        columns = ["Network", "Pith", "PyTorch", "Ratio", "Target", "Redraw, s"]
+        columns = ["Network", "Pith", *PRECISIONS, "Ratio", "Target", "Redraw, s"]
         print_heading(f"Training at batch {BATCH}, in images a second", *columns)
         for arch, filters, widths, images, target in NETWORKS:
-            run, ours, theirs = fastest_peer(filters, widths, options.compile), [], []
+            runs = [
+                fastest_peer(filters, widths, bf16, options.compile) for bf16 in PRECISIONS.values()
+            ]
+            ours, theirs = [], []
             for _ in range(options.rounds):
                 ours.append(time_pith(options.pith, data, arch, images, scratch / "run"))
-                theirs.append(run(images // BATCH))
-            pith, pytorch = statistics.median(ours), statistics.median(theirs)
+                theirs.append([run(images // BATCH) for run in runs])
+            rates = [statistics.median(rounds) for rounds in [ours, *zip(*theirs, strict=True)]]
             redraw = time_redraw(options.pith, scratch / "run/model.safetensors", scratch / "new")
-            speeds = [f"{pith:,.0f}", f"{pytorch:,.0f}", f"{pith / pytorch:.2f}"]
+            speeds = [*(f"{rate:,.0f}" for rate in rates), f"{rates[0] / max(rates[1:]):.2f}"]
             print_row([arch, *speeds, target, f"{redraw:.3f}"])
 
 

@@ -146,8 +146,9 @@ static pith_status profile_steps(Bench *bench, bool train, const pith_monitor *m
     TRY(bench->profile.status);
     backend->profile = NULL;
     profile_finish(&bench->profile, bench->steps);
-    *result = (pith_profile){bench->profile.rows, bench->profile.count,
-                             .ceiling = backend->ceiling ? backend->ceiling(backend) : NAN};
+    *result = (pith_profile){bench->profile.rows, bench->profile.count, .ceiling = NAN};
+    if (backend->ceiling)
+        result->ceiling = backend->ceiling(backend, precision_of(backend, &bench->model));
     bench->profile.rows = NULL;
     for (int i = 0; i < bench->steps; i++)
         result->seconds += (double)seconds[i] / bench->steps;

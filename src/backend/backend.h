@@ -72,7 +72,7 @@ struct Backend {
     void (*forget)(Backend *backend, void *recording);
 
     /* Measures the multiply-adds a second that the hardware allows. NULL: it is not known. */
-    double (*ceiling)(Backend *backend);
+    double (*ceiling)(Backend *backend, pith_precision precision);
     struct Profile *profile; /* if set, each pass is timed, and `run` must not replay a recording */
 
     Listener listener; /* may be empty */

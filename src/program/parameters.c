@@ -16,7 +16,7 @@ static Parameter describe(const Backend *backend, const Weight *weight, Gradient
         .rate_scale = 1,
         .decays = is_layer,
         .is_matrix = is_matrix,
-        .backward = gradients != GRADIENTS_NONE,
+        .backward = gradients != GRADIENTS_NONE && weight->layer > 0, /* pixels have no gradient */
         .trained = gradients == GRADIENTS_OF_WEIGHTS,
         /* Rounding the layer that reads the pixels would more than double the logits' error. */
         .quantised = backend->quantises && weight->role == WEIGHT_MATRIX && weight->layer > 0,

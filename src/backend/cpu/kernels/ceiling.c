@@ -58,8 +58,10 @@ static void multiply_part(const void *context, int part, int thread) {
         *try->words = words;
 }
 
-double measure_ceiling(Backend *backend) {
-    const ElementType type = backend->quantises ? TYPE_U8 : backend->activations;
+double measure_ceiling(Backend *backend, pith_precision precision) {
+    const ElementType type = precision == PITH_PRECISION_INT8   ? TYPE_U8
+                             : precision == PITH_PRECISION_BF16 ? TYPE_BF16
+                                                                : TYPE_F32;
     const int parts = cpu_of(backend)->parts;
     double most = 0;
     for (int try = 0; try < TRIES; try++) {

@@ -36,22 +36,31 @@ static Layout lay_out(const Op *op, int part) {
     return l;
 }
 
-static void prepare(const Op *op, const Layout *l) {
-    const Convolution *c = &l->c;
+/* Those of one vector of output channels. */
+static void pack_filters(const void *context, int vector, int thread) {
+    const Op *op = context;
+    const Layout l = lay_out(op, 0);
+    const Convolution *c = &l.c;
     const int taps = c->side * c->side, depth = taps * c->inputs;
-    memset(l->filters, 0, (size_t)(depth + 1) * (size_t)l->padded * sizeof(float));
-    const float *weight = op->parameters[LINEAR_WEIGHT]->value;
-    for (int output = 0; output < c->outputs; output++) {
-        const int first = output / GROUP * GROUP;
-        const size_t width = (size_t)MIN(GROUP, l->padded - first);
-        float *lane = l->filters + (size_t)first * (size_t)(depth + 1) + output % GROUP;
-        lane[0] = op->parameters[LINEAR_BIAS]->value[output];
-        for (int input = 0; input < c->inputs; input++)
-            for (int tap = 0; tap < taps; tap++)
-                lane[(size_t)(1 + tap * c->inputs + input) * width] = *weight++;
+    const int begin = vector * LANES, first = begin / GROUP * GROUP;
+    const size_t width = (size_t)MIN(GROUP, l.padded - first);
+    float *to = l.filters + (size_t)first * (size_t)(depth + 1) + begin % GROUP;
+    vec_store(to, vec_get_some(op->parameters[LINEAR_BIAS]->value, TYPE_F32, (size_t)begin,
+                               c->outputs - begin));
+    const float *weights = op->parameters[LINEAR_WEIGHT]->value + (size_t)begin * (size_t)depth;
+    for (int at = 0, tap = 0, input = 0; at < depth; at += LANES) {
+        Vec block[LANES];
+        UNROLL for (int i = 0; i < LANES; i++) {
+            block[i] = vec_get_some(weights, TYPE_F32, (size_t)i * (size_t)depth + (size_t)at,
+                                    begin + i < c->outputs ? depth - at : 0);
+        }
+        vec_transpose(block);
+        for (int i = 0; i < MIN(LANES, depth - at); i++) {
+            vec_store(to + (size_t)(1 + tap * c->inputs + input) * width, block[i]);
+            tap = tap + 1 < taps ? tap + 1 : 0;
+            input += tap == 0;
+        }
     }
-    for (int i = 0; i < 2 * c->windows; i++)
-        l->corners[i] = window_corner(c, i / 2) + position_offset(c, i % 2);
 }
 
 /* Sums in registers: of some columns of positions, in one or both of the windows' rows. */
@@ -185,8 +194,10 @@ static void forward_images(const Op *op, int images, Range own, int part) {
 }
 
 static void convolution_forward(Backend *backend, const Op *op, int images) {
-    const Layout layout = lay_out(op, 0);
-    prepare(op, &layout);
+    const Layout l = lay_out(op, 0);
+    for (int i = 0; i < 2 * l.c.windows; i++)
+        l.corners[i] = window_corner(&l.c, i / 2) + position_offset(&l.c, i % 2);
+    crew_for(cpu_of(backend)->parts, l.padded / LANES, pack_filters, op);
     team_share(backend, op, images, images, forward_images);
 }
 

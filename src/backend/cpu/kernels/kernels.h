@@ -62,6 +62,6 @@ void weights_pack(Backend *backend, const Parameter *parameters, int count);
 void weights_optimise(Backend *backend, const Parameter *parameters, int count,
                       const OptimiserStep *step, float *norm);
 
-double measure_ceiling(Backend *backend);
+double measure_ceiling(Backend *backend, pith_precision precision);
 
 #endif

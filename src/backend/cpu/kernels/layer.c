@@ -107,12 +107,13 @@ static void prepare_gradient(const void *context, int part, int thread) {
 
 void layer_backward(Layer layer, Product product, Matrix x, Carver scratch) {
     const Parameter *weight = layer.weight, *earlier = weight->earlier;
+    const bool goes_on = earlier && earlier->backward;
     const Matrix dy = product.a;
-    const Product following = earlier ? outline_backward(earlier, dy.rows) : (Product){0};
+    const Product following = goes_on ? outline_backward(earlier, dy.rows) : (Product){0};
     void *walks = product_scratch(layer.cpu, &scratch);
     const Gradient g = {layer, dy, carve_transposed(layer, x.data ? dy.rows : 0, &scratch)};
     Product to_weights = {g.transposed, .unpacked = x, THEN_ADD, .out = values_of(weight),
-                          .following = earlier ? &following : NULL};
+                          .following = goes_on ? &following : NULL};
     to_weights.out.data = weight->grad;
     product.b = packed_weight(weight).backward;
     product.unpacked = values_of(weight);

@@ -140,7 +140,11 @@ void matrix_convert(Matrix from, Matrix to) {
     for (int row = 0; row < to.rows; row++) {
         const void *source = matrix_at(from, row, 0);
         void *target = matrix_at(to, row, 0);
-        for (int j = 0; j < to.columns; j += LANES)
+        int j = 0;
+        for (; from.type == TYPE_F32 && j + 2 * LANES <= to.columns; j += 2 * LANES)
+            vec_set_two(target, to.type, (size_t)j, vec_load((const float *)source + j),
+                        vec_load((const float *)source + j + LANES));
+        for (; j < to.columns; j += LANES)
             vec_set_some(target, to.type, (size_t)j, to.columns - j,
                          vec_get_some(source, from.type, (size_t)j, to.columns - j));
     }

@@ -104,6 +104,13 @@ INLINE Vec zero_if_tiny(Vec moment) {
     return (Vec)((Bits)moment & ~(Bits)(vec_abs(moment) < 1e-30F));
 }
 
+/* Leaves zeros, while the line is at hand. */
+INLINE Vec take_gradient(const Parameter *parameter, size_t index, int left) {
+    const Vec grad = vec_get_some(parameter->grad, TYPE_F32, index, left);
+    vec_set_some(parameter->grad, TYPE_F32, index, left, vec_splat(0));
+    return grad;
+}
+
 static void update_band_by_sgd(const Bands *band, OptimiserStep step, float clipping) {
     const Parameter parameter = *band->parameter;
     const float rate = step.rate * parameter.rate_scale;
@@ -113,7 +120,7 @@ static void update_band_by_sgd(const Bands *band, OptimiserStep step, float clip
         int left = (int)(end - i);
         Vec value = vec_get_some(parameter.value, TYPE_F32, i, left);
         Vec moment = vec_get_some(parameter.first_moment, TYPE_F32, i, left) * step.beta1 +
-                     vec_get_some(parameter.grad, TYPE_F32, i, left) * clipping + value * decay;
+                     take_gradient(&parameter, i, left) * clipping + value * decay;
         vec_set_some(parameter.first_moment, TYPE_F32, i, left, zero_if_tiny(moment));
         vec_set_some(parameter.value, TYPE_F32, i, left, value - rate * moment);
     }
@@ -128,7 +135,7 @@ static void update_band(const Bands *band, OptimiserStep step, float clipping) {
     const size_t end = band->first + band->count;
     for (size_t i = band->first; i < end; i += LANES) {
         int left = (int)(end - i);
-        Vec grad = vec_get_some(parameter.grad, TYPE_F32, i, left) * clipping;
+        Vec grad = take_gradient(&parameter, i, left) * clipping;
         Vec first = vec_get_some(parameter.first_moment, TYPE_F32, i, left);
         Vec second = vec_get_some(parameter.second_moment, TYPE_F32, i, left);
         Vec value = vec_get_some(parameter.value, TYPE_F32, i, left);
@@ -150,7 +157,8 @@ static void update_part(const void *context, int part, int thread) {
             continue;
         if (isfinite(update->norm))
             (step->sgd ? update_band_by_sgd : update_band)(&bands, *step, clipping);
-        memset(bands.parameter->grad + bands.first, 0, bands.count * sizeof(float));
+        else
+            memset(bands.parameter->grad + bands.first, 0, bands.count * sizeof(float));
         if (bands.parameter->is_matrix)
             pack_band(bands.parameter, bands.rows);
     }
