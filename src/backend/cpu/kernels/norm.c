@@ -53,11 +53,12 @@ INLINE Norm norm_of(const Op *op) {
     };
 }
 
-INLINE Vec scaled(const Norm *norm, size_t j, Vec value) {
-    return norm->layer_scale ? value * vec_load(norm->layer_scale + j) : value;
+INLINE Vec scale_at(const Norm *norm, size_t j) {
+    return norm->layer_scale ? vec_load(norm->layer_scale + j) : vec_splat(1);
 }
 
-/* Rows go abreast, which hides the wait for each addition of their sums. */
+/* Rows go abreast, which hides the wait for each addition of their sums. A row must round
+ * the same alone, so no product is left for the compiler to fuse with a sum. */
 enum { ABREAST = 4 };
 
 /* Row r starts at `at`. */
@@ -84,7 +85,8 @@ INLINE void normalise(const Norm *norm, size_t first, size_t rows, Moments *mome
     EACH_COLUMN EACH_ROW {
         Vec x = vec_get(norm->stream.data, TYPE_F32, at + j);
         if (norm->has_branch)
-            x += scaled(norm, j, vec_get(norm->branch.data, norm->branch.type, at + j));
+            x = vec_fma(vec_get(norm->branch.data, norm->branch.type, at + j), scale_at(norm, j),
+                        x);
         vec_store(sum + at + j, x);
         totals[r] += x;
     }
@@ -156,7 +158,7 @@ INLINE void backward_row(const Norm *norm, size_t at, Moments moments, float *pa
         if (norm->stream.has_grad)
             vec_set(norm->stream.grad, TYPE_F32, at + j, d_sum);
         if (norm->branch.has_grad)
-            vec_set(norm->branch.grad, norm->branch.type, at + j, scaled(norm, j, d_sum));
+            vec_set(norm->branch.grad, norm->branch.type, at + j, d_sum * scale_at(norm, j));
         if (norm->has_branch && norm->layer_scale)
             vec_add_to(partial + NORM_LAYER_SCALE * norm->width + j,
                        d_sum * vec_get(norm->branch.data, norm->branch.type, at + j));
