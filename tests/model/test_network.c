@@ -25,6 +25,21 @@ static void the_complete_graph_is_the_plain_vit(void **state) {
     }
 }
 
+static void an_images_logits_do_not_depend_on_its_batch(void **state) {
+    NetworkRig rig;
+    float together[RIG_IMAGES][TINY_CLASSES], alone[TINY_CLASSES];
+    network_rig_open(&rig, true, rig_wiring(PITH_ASSIGN_ATTENTION, PITH_MASK_EXCLUDE),
+                     POOLING_CLASS, RIG_IMAGES);
+    assert_ok(network_predict(&rig.network, rig.pixels, RIG_IMAGES,
+                              (Predictions){.logits = together[0]}));
+    for (size_t i = 0; i < RIG_IMAGES; i++) {
+        const uint8_t *pixels = (const uint8_t *)rig.pixels + i * TINY_BYTES;
+        assert_ok(network_predict(&rig.network, pixels, 1, (Predictions){.logits = alone}));
+        assert_memory_equal(alone, together[i], sizeof alone);
+    }
+    network_rig_close(&rig);
+}
+
 /* After one step, AdamW's first moment is a tenth of the gradient. */
 static void each_weights_gradient_matches_finite_differences(void **state) {
     NetworkRig rig;
@@ -84,6 +99,7 @@ static void labels_do_not_reach_an_images_ranking(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_complete_graph_is_the_plain_vit),
+        cmocka_unit_test(an_images_logits_do_not_depend_on_its_batch),
         cmocka_unit_test(each_weights_gradient_matches_finite_differences),
         cmocka_unit_test(fast_training_follows_the_reference),
         cmocka_unit_test(labels_do_not_reach_an_images_ranking),
