@@ -8,7 +8,7 @@
 pith_status graph_handle_create(pith_graph **graph) {
     *graph = calloc(1, sizeof **graph);
     if (!*graph)
-        return FAIL(PITH_NO_MEMORY, "out of memory; close other programs");
+        return FAIL_NO_MEMORY();
     (*graph)->named.source = "the graph";
     return PITH_OK;
 }

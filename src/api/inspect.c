@@ -81,5 +81,5 @@ pith_status pith_inspect_model(const char *name, const pith_runtime *runtime,
         *configuration = json_print(config, JSON_COMPACT);
     json_decref(config);
     model_free(&model);
-    return *configuration ? PITH_OK : FAIL(PITH_NO_MEMORY, "%s: out of memory", name);
+    return *configuration ? PITH_OK : FAIL_NO_MEMORY_FOR(name);
 }

@@ -120,7 +120,7 @@ static pith_status inspect(Inspection *inspection, const pith_train_options *opt
     wanted.problems = &(pith_monitor){.notice = on_problem, .user = inspection};
     TRY(dataset_open(&wanted, dataset));
     if (inspection->out_of_memory)
-        return FAIL(PITH_NO_MEMORY, "out of memory for the list of problems");
+        return FAIL_NO_MEMORY();
     TRY(describe(inspection->arena, dataset, inspection->facts));
     return sheet ? write_sheet(dataset, options, runtime->seed, sheet, inspection->facts) : PITH_OK;
 }

@@ -15,6 +15,8 @@ void error_set(const char *format, ...) PRINTF_LIKE(1);
 #define FAIL(status, ...) (error_set(__VA_ARGS__), (status))
 
 #define FAIL_NO_MEMORY() FAIL(PITH_NO_MEMORY, "out of memory; close other programs")
+#define FAIL_NO_MEMORY_FOR(file)                                                                   \
+    FAIL(PITH_NO_MEMORY, "%s: out of memory; close other programs", file)
 
 /* Returns from the enclosing function if `call` fails. */
 #define TRY(call)                                                                                  \

@@ -9,7 +9,7 @@ pith_status fold_folder(const char *model_folder, int fold, Path *path) {
 pith_status fold_index_add(json_t *index, Samples samples, int fold) {
     for (int i = 0; i < samples.count; i++)
         if (json_object_set_new(index, hash_text(samples.items[i].hash).text, json_integer(fold)))
-            return FAIL(PITH_NO_MEMORY, "out of memory for the list of the folds' images");
+            return FAIL_NO_MEMORY();
     return PITH_OK;
 }
 

@@ -82,7 +82,7 @@ static pith_status bar(Walk *walk, const struct stat *folder, bool *is_new) {
     *identity = (Identity){folder->st_dev, folder->st_ino};
     Identity **found = tsearch(identity, &walk->entered, compare_identities);
     if (!found)
-        return FAIL(PITH_NO_MEMORY, "out of memory for listing folders");
+        return FAIL_NO_MEMORY();
     *is_new = *found == identity;
     return PITH_OK;
 }

@@ -36,7 +36,7 @@ pith_status source_open(Walk *walk, const char *path, const pith_data_options *o
 static pith_status make_text(Arena *arena, const char **name) {
     json_t *text = json_from_text(*name);
     if (!text)
-        return FAIL(PITH_NO_MEMORY, "out of memory for the names of classes");
+        return FAIL_NO_MEMORY();
     *name = arena_format(arena, "%s", json_string_value(text));
     json_decref(text);
     return *name ? PITH_OK : PITH_NO_MEMORY;

@@ -40,8 +40,8 @@ pith_status groups_from_pattern(Arena *arena, const char *pattern, Samples *samp
                     cause);
     }
     pcre2_match_data *match = pcre2_match_data_create_from_pattern(code, NULL);
-    const pith_status status = match ? match_all(arena, pattern, code, match, samples)
-                                     : FAIL(PITH_NO_MEMORY, "out of memory for --group-pattern");
+    const pith_status status =
+        match ? match_all(arena, pattern, code, match, samples) : FAIL_NO_MEMORY();
     pcre2_match_data_free(match);
     pcre2_code_free(code);
     return status;

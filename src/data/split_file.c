@@ -110,7 +110,7 @@ static bool same_member(const json_t *a, const json_t *b, const char *key) {
 static pith_status compare(const char *folder, const json_t *then, const json_t *now) {
     static const char WAY_OUT[] = "restore the data, or start a new run";
     if (!now)
-        return FAIL(PITH_NO_MEMORY, "out of memory for comparing the data with the run's");
+        return FAIL_NO_MEMORY();
     if (!same_member(then, now, "classes"))
         return FAIL(PITH_BAD_INPUT, "%s: the classes have changed since this run began; %s", folder,
                     WAY_OUT);
@@ -153,8 +153,7 @@ pith_status split_file_read_used(const char *folder, bool with_own, json_t **use
                      collect_hashes(record, PART_VAL, *used) < 0 ||
                      collect_hashes(record, PART_TRAIN, *used) < 0);
     json_decref(record);
-    return failed ? FAIL(PITH_NO_MEMORY, "out of memory for the list of the model's images")
-                  : PITH_OK;
+    return failed ? FAIL_NO_MEMORY() : PITH_OK;
 }
 
 pith_status split_file_leave_out(const char *folder, const json_t *fold_index, Dataset *dataset,

@@ -23,7 +23,7 @@ static const char *const CIRCLE_COLUMNS[CIRCLE_NUMBERS] = {
 };
 
 static pith_status no_memory(const Truth *truth) {
-    return FAIL(PITH_NO_MEMORY, "%s: out of memory; close other programs", truth->path);
+    return FAIL_NO_MEMORY_FOR(truth->path);
 }
 
 /* The dots of a DICOM file's 1.2.840.7 begin no extension. */

@@ -32,7 +32,7 @@ static inline pith_status decoding_fail(const Decoding *decoding, const char *ca
 }
 
 static inline pith_status decoding_lacks_memory(const Decoding *decoding) {
-    return FAIL(PITH_NO_MEMORY, "%s: out of memory for decoding it", decoding->path);
+    return FAIL_NO_MEMORY_FOR(decoding->path);
 }
 
 #endif

@@ -55,7 +55,7 @@ pith_status exif_make_upright(Image *image, int orientation) {
         bool from_right, from_bottom, transposed;
     } TURNS[] = {[2] = {1, 0, 0}, {1, 1, 0}, {0, 1, 0}, {0, 0, 1}, {0, 1, 1}, {1, 1, 1}, {1, 0, 1}};
     if (orientation == EXIF_LACKED_MEMORY)
-        return FAIL(PITH_NO_MEMORY, "out of memory for an image's orientation");
+        return FAIL_NO_MEMORY();
     if (orientation < 2 || orientation > 8)
         return PITH_OK;
 

@@ -220,7 +220,7 @@ pith_status edge_list_from_graphml(const char *text, size_t size, EdgeList *list
     Reader reader = {XML_ParserCreate(NULL), list, .default_weight = 1, .declared = ATTRIBUTES,
                      .reading = ATTRIBUTES};
     if (!reader.parser)
-        return FAIL(PITH_NO_MEMORY, "%s: out of memory for reading it", list->path);
+        return FAIL_NO_MEMORY_FOR(list->path);
     pith_status status = parse(&reader, text, size);
     XML_ParserFree(reader.parser);
     return status;

@@ -7,7 +7,9 @@
 pith_status image_create(int height, int width, Image *image) {
     *image = (Image){height, width, malloc(image_bytes(height, width))};
     if (!image->pixels)
-        return FAIL(PITH_NO_MEMORY, "out of memory for an image of %d x %d pixels", width, height);
+        return FAIL(PITH_NO_MEMORY,
+                    "out of memory for an image of %d x %d pixels; close other programs", width,
+                    height);
     return PITH_OK;
 }
 

@@ -149,13 +149,13 @@ pith_status image_encode_jpeg(Arena *arena, const Image *image, uint8_t **bytes,
     char *written = NULL;
     FILE *out = open_memstream(&written, size);
     if (!out)
-        return FAIL(PITH_NO_MEMORY, "out of memory for encoding a JPEG image");
+        return FAIL_NO_MEMORY();
     Errors errors = {0};
     struct jpeg_compress_struct codec = {.err = catch_errors(&errors)};
     pith_status status = compress(&codec, &errors, image, out);
     jpeg_destroy_compress(&codec);
     if (fclose(out) != 0 || !written || !(*bytes = arena_allocate(arena, *size, 1)))
-        status = FAIL(PITH_NO_MEMORY, "out of memory for encoding a JPEG image");
+        status = FAIL_NO_MEMORY();
     else
         memcpy(*bytes, written, *size);
     free(written);

@@ -36,7 +36,7 @@ pith_status json_write(const char *path, json_t *value) {
     char *text = json_print(value, JSON_INDENT(2));
     json_decref(value);
     if (!text)
-        return FAIL(PITH_NO_MEMORY, "%s: cannot write: out of memory", path);
+        return FAIL_NO_MEMORY_FOR(path);
     size_t length = strlen(text);
     text[length] = '\n';
     pith_status status = file_write(path, text, length + 1);

@@ -71,7 +71,7 @@ pith_status json_parse(const char *text, size_t size, size_t flags, json_t **val
         return PITH_OK;
     json_decref(*value);
     *value = NULL;
-    return FAIL(PITH_NO_MEMORY, "out of memory for reading JSON; close other programs");
+    return FAIL_NO_MEMORY();
 }
 
 char *json_print(const json_t *value, size_t flags) {

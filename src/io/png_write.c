@@ -53,8 +53,7 @@ pith_status image_encode_png(Arena *arena, const Image *image, uint8_t **bytes, 
     TRY_NEW(arena, output.bytes, output.room);
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, on_error, on_warning);
     png_infop info = png_create_info_struct(png);
-    pith_status status = info ? encode(png, info, image, &output)
-                              : FAIL(PITH_NO_MEMORY, "out of memory for a PNG image");
+    pith_status status = info ? encode(png, info, image, &output) : FAIL_NO_MEMORY();
     png_destroy_write_struct(&png, &info);
     *bytes = output.bytes;
     *size = output.size;

@@ -23,14 +23,15 @@ enum {
     RUN = 3 * STRIP_ROWS, /* the bytes of one column of a strip */
 };
 
-static double filter_at(Filter filter, double x) {
-    const double a = -0.5; /* Keys's cubic */
+double keys_cubic(double x, double a) {
     x = fabs(x);
-    if (filter == FILTER_BILINEAR)
-        return x < 1 ? 1 - x : 0;
     if (x < 1)
         return ((a + 2) * x - (a + 3)) * x * x + 1;
     return x < 2 ? (((x - 5) * x + 8) * x - 4) * a : 0;
+}
+
+static double filter_at(Filter filter, double x) {
+    return filter == FILTER_BILINEAR ? fmax(1 - fabs(x), 0) : keys_cubic(x, -0.5);
 }
 
 /* `stretch` widens the filter when shrinking, which is the antialiasing. */

@@ -44,4 +44,7 @@ pith_status resize_plan(Arena *arena, const Image *image, Filter filter, ResizeA
 pith_status image_resize(const Image *image, Filter filter, ResizeAxis rows, ResizeAxis columns,
                          uint8_t *pixels);
 
+/* Keys's cubic convolution kernel. Pillow's has a = -0.5. */
+double keys_cubic(double x, double a);
+
 #endif

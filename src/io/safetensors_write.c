@@ -50,7 +50,7 @@ pith_status safetensors_write(const char *path, const StoredTensor *tensors, siz
                               const json_t *metadata) {
     char *header = header_text(tensors, count, metadata);
     if (!header)
-        return FAIL(PITH_NO_MEMORY, "%s: cannot write: out of memory", path);
+        return FAIL_NO_MEMORY_FOR(path);
     pith_status status = write_file(path, header, tensors, count);
     free(header);
     return status;

@@ -117,7 +117,7 @@ static pith_status parse_lines(struct csv_parser *parser, Parse *parse, Text tex
                       csv_parse(parser, "\n", 1, on_cell, on_row, parse) == 1;
     }
     if (csv_error(parser) == CSV_ENOMEM)
-        return FAIL(PITH_NO_MEMORY, "%s: out of memory for reading it", table->path);
+        return FAIL_NO_MEMORY_FOR(table->path);
     if (parse->row.line)
         return FAIL(PITH_BAD_INPUT,
                     "%s: line %d has a quote that does not end with its cell; close it, and "

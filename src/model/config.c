@@ -45,7 +45,7 @@ pith_status config_damaged(const Source *source, const char *key, const char *ca
 
 pith_status config_not_unpacked(const Source *source, const char *key, const json_error_t *error) {
     if (json_error_code(error) == json_error_out_of_memory)
-        return FAIL(PITH_NO_MEMORY, "%s: out of memory; close other programs", source->name);
+        return FAIL_NO_MEMORY_FOR(source->name);
     return config_damaged(source, key, error->text);
 }
 

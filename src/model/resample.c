@@ -5,14 +5,7 @@
 
 #include "base/arena.h"
 #include "base/numbers.h"
-
-/* Keys's cubic convolution kernel. */
-static double cubic(double x, double a) {
-    x = fabs(x);
-    if (x < 1)
-        return ((a + 2) * x - (a + 3)) * x * x + 1;
-    return x < 2 ? a * (((x - 5) * x + 8) * x - 4) : 0;
-}
+#include "io/resize.h"
 
 /* Writes vector `index` of `count` that span the same line as the `given` ones. PyTorch's two
  * bicubics differ in three ways: the antialiased one has a = -0.5, widens when shrinking, and
@@ -28,10 +21,10 @@ static void interpolate(const float *vectors, int given, size_t length, int inde
     }
     double total = 0;
     for (int tap = first; tap <= last; tap++)
-        total += cubic((tap - centre) / stretch, a);
+        total += keys_cubic((tap - centre) / stretch, a);
     memset(result, 0, length * sizeof *result);
     for (int tap = first; tap <= last; tap++) {
-        const float weight = (float)(cubic((tap - centre) / stretch, a) / total);
+        const float weight = (float)(keys_cubic((tap - centre) / stretch, a) / total);
         const float *vector = vectors + (size_t)MIN(MAX(tap, 0), given - 1) * length;
         for (size_t i = 0; i < length; i++)
             result[i] += weight * vector[i];

@@ -5,7 +5,7 @@
 #include "model/tensor_names.h"
 
 static pith_status out_of_memory(const char *folder) {
-    return FAIL(PITH_NO_MEMORY, "%s: cannot save the model: out of memory", folder);
+    return FAIL_NO_MEMORY_FOR(folder);
 }
 
 static pith_status write_weights(Arena *arena, const Model *model, const json_t *metadata,

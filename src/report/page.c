@@ -9,7 +9,7 @@
 #include "report/style.h"
 
 static pith_status no_memory(const char *path) {
-    return FAIL(PITH_NO_MEMORY, "%s: out of memory; close other programs", path);
+    return FAIL_NO_MEMORY_FOR(path);
 }
 
 pith_status page_begin(const char *path, Page *page) {

@@ -120,7 +120,7 @@ static pith_status score(Arena *scratch, const Outcomes *outcomes, bool resample
     scores->per_class = calloc(classes, sizeof *scores->per_class);
     scores->confusion = confusion ? calloc(classes * classes, sizeof *scores->confusion) : NULL;
     if (!scores->per_class || (confusion && !scores->confusion))
-        return FAIL(PITH_NO_MEMORY, "out of memory for the scores; close other programs");
+        return FAIL_NO_MEMORY();
     Tally tally;
     double *figures;
     void *room;

@@ -68,7 +68,7 @@ static pith_status as_property(Arena *arena, const char *key, const json_t *valu
     char *text;
     TRY_NEW(arena, text, size + 1);
     if (size == 0 || json_dumpb(value, text, size, flags) != size)
-        return FAIL(PITH_NO_MEMORY, "out of memory for the model's metadata");
+        return FAIL_NO_MEMORY();
     *property = (Property){key, text};
     return PITH_OK;
 }
@@ -77,7 +77,7 @@ static pith_status as_property(Arena *arena, const char *key, const json_t *valu
 static pith_status write_file(Export *export, int64_t *bytes) {
     Arena *arena = &export->onnx.arena;
     if (!(export->config = config_from_model(export->model)))
-        return FAIL(PITH_NO_MEMORY, "out of memory for the model's metadata");
+        return FAIL_NO_MEMORY();
     json_t *preprocessing = json_object_get(export->config, "preprocessing"), *value;
     Property *metadata;
     size_t count = 0;
