@@ -26,13 +26,12 @@ static void *out_of_memory(double bytes) {
     return NULL;
 }
 
-/* Large arrays are read at random, as a graph's are, where small pages would miss the TLB. */
-static void use_huge_pages(char *memory, size_t bytes) {
+void use_huge_pages(void *memory, size_t bytes) {
 #ifdef MADV_HUGEPAGE
     enum { HUGE_PAGE = 2 << 20 };
     const size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
     if (bytes >= skipped + HUGE_PAGE)
-        madvise(memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+        madvise((char *)memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 #endif
 }
 

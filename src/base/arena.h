@@ -36,6 +36,9 @@ void arena_free(Arena *arena);
 void *pages_allocate(size_t bytes);
 void pages_free(void *pages, size_t bytes);
 
+/* For large arrays, which then take fewer page faults and miss the TLB less. Arenas do it too. */
+void use_huge_pages(void *memory, size_t bytes);
+
 /* For pages that are touched only here and there, where each touch would claim a huge one. */
 void pages_keep_small(void *pages, size_t bytes);
 

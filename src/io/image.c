@@ -4,12 +4,15 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "base/arena.h"
+
 pith_status image_create(int height, int width, Image *image) {
     *image = (Image){height, width, malloc(image_bytes(height, width))};
     if (!image->pixels)
         return FAIL(PITH_NO_MEMORY,
                     "out of memory for an image of %d x %d pixels; close other programs", width,
                     height);
+    use_huge_pages(image->pixels, image_bytes(height, width));
     return PITH_OK;
 }
 
