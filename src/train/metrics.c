@@ -128,6 +128,7 @@ static pith_status score(Arena *scratch, const Outcomes *outcomes, bool resample
     TRY_NEW(scratch, figures, class_figures_at(outcomes->classes));
     TRY_SET(room, arena_allocate(scratch, tally_scratch_bytes(&tally), 1));
     tally_figures(&tally, NULL, room, figures);
+    tally.whole = figures;
     score_cases(&tally, scores);
     set_figures(figures, scores);
     return resamples && outcomes->cases > 0 ? resample(scratch, &tally, scores) : PITH_OK;

@@ -169,11 +169,12 @@ static void measure_lane(const Tally *tally, const Draws *draws, int lane, Class
         double *own = figures + class_figures_at(label);
         own[FIGURE_SENSITIVITY] = count.hits / count.members;
         own[FIGURE_SPECIFICITY] = 1 - count.false_alarms / (cases - count.members);
-        if (count.members == 0)
+        if (!tally->rankings[label].order)
             continue;
+        const double *known = count.members > 0 ? own : tally->whole + class_figures_at(label);
         present++;
-        sensitivities += own[FIGURE_SENSITIVITY];
-        aurocs += own[FIGURE_CLASS_AUROC];
+        sensitivities += known[FIGURE_SENSITIVITY];
+        aurocs += known[FIGURE_CLASS_AUROC];
     }
     figures[FIGURE_BALANCED] = sensitivities / present;
     figures[FIGURE_AUROC] = aurocs / present;

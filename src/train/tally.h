@@ -22,6 +22,10 @@ typedef struct {
     Normaliser *normalisers; /* for each case */
     double *confidences;     /* the probability of each case's answer */
     Ranking *rankings;       /* for each class */
+
+    /* The figures without draws. A resample that misses a rare class takes that class's from here,
+     * or its means would be over the other classes alone. */
+    const double *whole;
 } Tally;
 
 /* Takes O(cases log cases) for each class that has members. */

@@ -135,6 +135,22 @@ static void intervals_cover_the_truth_only_if_they_resample_patients(void **stat
     assert_true(by_patient >= 35 && aurocs >= 35 && by_image <= 28);
 }
 
+static void a_rare_class_counts_in_the_resamples_that_miss_it(void **state) {
+    enum { IMAGES = 41 };
+    float logits[IMAGES][3] = {0};
+    int labels[IMAGES];
+    for (int i = 0; i < IMAGES; i++) {
+        labels[i] = i == 0 ? 2 : i % 2;
+        logits[i][i % 7 ? i % 2 : 0] = 1;
+    }
+    pith_scores scores;
+    assert_ok(scores_resample(&(Outcomes){logits[0], labels, IMAGES, .classes = 3}, &scores));
+    assert_near(scores.per_class[2].sensitivity, 0, 0);
+    assert_true(holds(scores.balanced_accuracy_ci, scores.balanced_accuracy));
+    assert_true(scores.balanced_accuracy_ci.high < 0.67);
+    pith_scores_free(&scores);
+}
+
 static void flawless_answers_are_as_certain_as_their_patients_are_many(void **state) {
     Clinic clinic;
     Outcomes outcomes = clinic_of(0, 1, &clinic);
@@ -151,6 +167,7 @@ int main(void) {
         cmocka_unit_test(a_worked_example),
         cmocka_unit_test(auroc_is_the_share_of_pairs_in_order),
         cmocka_unit_test(intervals_cover_the_truth_only_if_they_resample_patients),
+        cmocka_unit_test(a_rare_class_counts_in_the_resamples_that_miss_it),
         cmocka_unit_test(flawless_answers_are_as_certain_as_their_patients_are_many),
         cmocka_unit_test(huge_logits_give_finite_probabilities),
         cmocka_unit_test(scores_that_do_not_exist_are_nan),
