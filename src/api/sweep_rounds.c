@@ -18,12 +18,34 @@ static int epochs_of(const Sweep *sweep, int variant, double share) {
     return epochs ? MAX((int)lround(share * epochs), 1) : 0;
 }
 
+static double pretraining_of(const Sweep *sweep, int variant, double share) {
+    const double given = sweep->options->variants[variant].options.init.pretrain.value;
+    return fmin(ceil(share * given), epochs_of(sweep, variant, share) - 1);
+}
+
+/* Whether so short a round would lose a redraw, or make two values of --pretrain the same. */
+static bool blurs_redraws(const Sweep *sweep, double share) {
+    const pith_variant *variants = sweep->options->variants;
+    for (int a = 0; a < sweep->options->variant_count; a++) {
+        if (sweep->variants[a].options.init.method != PITH_INIT_HCORE)
+            continue;
+        if (epochs_of(sweep, a, share) < 2)
+            return true;
+        for (int b = 0; b < sweep->options->variant_count; b++)
+            if (variants[a].options.init.pretrain.value > variants[b].options.init.pretrain.value &&
+                pretraining_of(sweep, a, share) == pretraining_of(sweep, b, share))
+                return true;
+    }
+    return false;
+}
+
 /* The baselines stay in every round, beside the best third of the others. */
 void sweep_lay_out_rounds(Sweep *sweep) {
     int baselines = sweep->options->grid ? sweep->options->variant_count : 1;
     int others = sweep->count - baselines, rounds = 1, id = 0;
-    for (int cut = KEPT_ONE_IN; sweep->options->halving && rounds < MOST_ROUNDS && cut <= others &&
-                                cut <= 2 * full_epochs(sweep, 0);
+    for (int cut = KEPT_ONE_IN;
+         sweep->options->halving && rounds < MOST_ROUNDS && cut <= others &&
+         cut <= 2 * full_epochs(sweep, 0) && !blurs_redraws(sweep, 1.0 / cut);
          cut *= KEPT_ONE_IN)
         rounds++;
     sweep->round_count = rounds;
@@ -49,9 +71,7 @@ pith_train_options sweep_run_options(const Sweep *sweep, int setting, double sha
         options.epochs = epochs_of(sweep, own->variant, share);
         options.warmup_epochs.value *= share;
         if (options.init.pretrain.value > 0)
-            options.init.pretrain.value =
-                fmin(ceil(share * options.init.pretrain.value), options.epochs - 1);
-        options.init.pretrain.given |= options.epochs == 1; /* which has none to spare */
+            options.init.pretrain.value = pretraining_of(sweep, own->variant, share);
     }
     options.command = sweep->options->command;
     options.on_epoch = NULL;

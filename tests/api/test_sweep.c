@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "api/sweep.h"
+#include "base/numbers.h"
 #include "base/random.h"
 #include "support/check.h"
 #include "support/tiny.h"
@@ -138,6 +139,22 @@ static void halving_keeps_the_baseline_and_the_best_third(void **state) {
     pith_sweep_result_free(&result);
 }
 
+static void halving_leaves_out_a_round_that_would_blur_redraws(void **state) {
+    const struct {
+        int epochs, apart, runs;
+    } cases[] = {{3, 0, 4 * 2}, {12, 1, 4 * 2}, {12, 3, 4 + 2 * 2}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        pith_sweep_options options = tiny_sweep("blurred", 4);
+        options.halving = options.dry_run = true;
+        for (int v = 0; v < 4; v++) {
+            variants[v].options.epochs = cases[i].epochs;
+            variants[v].options.init = (pith_init_options){
+                PITH_INIT_HCORE, .pretrain = {true, v * cases[i].apart}, .discard_weights = true};
+        }
+        assert_int_equal(runs_left_after(&options, &(Watch){0}), cases[i].runs);
+    }
+}
+
 static void settings_that_cannot_be_compared_are_refused_at_once(void **state) {
     Watch watch = {.calls_left = -1};
     pith_sweep_result result;
@@ -201,6 +218,7 @@ int main(void) {
         cmocka_unit_test(shards_and_interruptions_change_no_run),
         cmocka_unit_test(test_curves_are_drawn_and_change_no_run),
         cmocka_unit_test(halving_keeps_the_baseline_and_the_best_third),
+        cmocka_unit_test(halving_leaves_out_a_round_that_would_blur_redraws),
         cmocka_unit_test(settings_that_cannot_be_compared_are_refused_at_once),
         cmocka_unit_test(noise_makes_no_sweet_spots_and_a_real_gain_does),
     };
