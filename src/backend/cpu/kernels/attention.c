@@ -139,11 +139,12 @@ static void run_task(const void *context, int task, int thread) {
 }
 
 /* A task is a head. Where those would not come out even, threads share out the groups of queries
- * instead, so one image can fill many. */
+ * instead, so one image can fill many. The groups decide how sums round, so they do not depend on
+ * the batch. */
 static void attention_forward(Backend *backend, const Op *op, int images) {
     const int parts = cpu_of(backend)->parts;
     Plan plan = plan_carve(cpu_of(backend), op, images, scratch_per_thread(backend, op));
-    const bool too_few = plan.heads * CEIL_DIV(op->out[0]->tokens, FORWARD_QUERIES) < parts;
+    const bool too_few = op->heads * CEIL_DIV(op->out[0]->tokens, FORWARD_QUERIES) < parts;
     groups_plan(op, too_few ? EVEN_CUT : FORWARD_QUERIES, &plan.groups);
     plan.tasks = plan.heads % parts == 0 || plan.heads >= 8 * parts ? plan.heads : parts;
     crew_for(parts, plan.tasks, run_task, &plan);
