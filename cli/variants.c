@@ -39,7 +39,10 @@ static int apply(const char *word) {
     const char *wanted = !option->value ? "yes or no"
                          : !*value      ? option->value
                                         : option->read(option, value);
-    return wanted ? complain(EXIT_USAGE, "%s: give %s after the =", word, wanted) : EXIT_SUCCESS;
+    if (!wanted)
+        return EXIT_SUCCESS;
+    return complain(EXIT_USAGE, "%s: give %s after the =%s", word, wanted,
+                    strchr(value, ',') ? "; --vary parts its values with /" : "");
 }
 
 /* Takes over `words`, whose assignments are parted by `separator`. */

@@ -182,6 +182,11 @@ static pith_status sort_numbered_nodes(EdgeList *list) {
 
 pith_status edge_list_from_table(Table *table, EdgeList *list) {
     Columns columns = take_header(list, table);
+    if (list->bipartite && !columns.named && columns.weight >= 0 && table->rows[0].count > 3)
+        return FAIL(PITH_BAD_INPUT,
+                    "%s: line %d has %d cells, like a matrix; give lines of a vertex, a hyperedge "
+                    "and a weight, or name those columns in a header",
+                    table->path, table->rows[0].line, table->rows[0].count);
     TRY(edge_list_reserve(list, table->count));
     for (int row = 0; row < table->count; row++) {
         const TableRow *ahead = &table->rows[MIN(row + ROWS_AHEAD, table->count - 1)];

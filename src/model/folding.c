@@ -114,6 +114,9 @@ static bool will_do(const Model *model, double speedup) {
 
 static pith_status derive(Model *model, double speedup) {
     const double most = most_speedup(model);
+    if (speedup > 1 && most <= 1)
+        return FAIL(PITH_BAD_OPTION,
+                    "--speedup %g: too few patches to fold; give a larger --size, or 1", speedup);
     if (!(speedup >= 1 && speedup <= most))
         return FAIL(PITH_BAD_OPTION, "--speedup %g: for this model at this size, give 1 to %g",
                     speedup, most);

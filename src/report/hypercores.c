@@ -75,7 +75,7 @@ static pith_status write_section(Page *page, const json_t *record) {
     const json_t *layers = json_object_get(record, "layers");
     const size_t count = json_array_size(layers), plots = MIN(count, MOST_PLOTS);
     page_print(page,
-               "<h2>Hypercores</h2>\n<p>After %lld epochs, these layers were drawn anew from "
+               "<h2>Hypercores</h2>\n<p>After epoch %lld, these layers were drawn anew from "
                "their core numbers, and training began again. A filter's number is the mean over "
                "its output positions. All of them are in " CORES_FILE ".</p>\n<div class='row'>\n",
                (long long)json_integer_value(json_object_get(record, "epoch")));

@@ -130,7 +130,7 @@ static pith_status write_body(Page *page, const SweepReport *report) {
 
 pith_status sweep_report_write(const SweepReport *report, const char *path) {
     Page page;
-    TRY(page_begin_html(path, "Pith sweep", &page));
+    TRY(page_begin_html(path, "Sweep", &page));
     page_note(&page, write_body(&page, report));
     return page_finish_html(&page);
 }

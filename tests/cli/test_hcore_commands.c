@@ -24,6 +24,8 @@ static void a_file_gives_its_hypercores(void **state) {
                  (double[]){2, 2, 2, 2, 0});
     expect_complaint("echo vertex,hyperedge > e.csv; pith graph cores e.csv --bipartite", 1,
                      "no line has both");
+    expect_complaint("printf '4 3 0 1\\n2 3 1 0\\n' > m.txt; pith graph cores m.txt --bipartite", 1,
+                     "line 1 has 4 cells, like a matrix");
     const char *headed =
         "printf 'author,paper\\na,x\\nb,x\\n' > a.csv; pith graph cores a.csv --bipartite";
     assert_non_null(strstr(shell(headed)->err, "'author' is taken as a vertex"));

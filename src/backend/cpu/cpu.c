@@ -83,16 +83,22 @@ static bool offers(const Variant *variant, pith_precision precision) {
 
 pith_status cpu_open(pith_precision precision, Backend **backend) {
     const char *wanted = getenv("PITH_KERNELS");
+    const char *last = "";
+    char others[128] = "";
     for (int i = 0; i < cpu_variant_count(); i++) {
         const Variant *variant = &variants[i];
-        if (!variant->for_tests && offers(variant, precision) &&
-            (!wanted || strcmp(wanted, variant->name) == 0) && cpu_has(variant->needs))
+        if (variant->for_tests || !offers(variant, precision) || !cpu_has(variant->needs))
+            continue;
+        if (!wanted || !*wanted || strcmp(wanted, variant->name) == 0)
             return cpu_open_variant(i, backend);
+        if (strcmp(last, variant->name) != 0)
+            snprintf(others + strlen(others), sizeof others - strlen(others), " %s,",
+                     variant->name);
+        last = variant->name;
     }
-    if (wanted)
-        return FAIL(PITH_UNSUPPORTED,
-                    "PITH_KERNELS=%s: this CPU has no such kernels in this precision; unset it",
-                    wanted);
+    if (*others)
+        return FAIL(PITH_UNSUPPORTED, "PITH_KERNELS=%s: at this --precision, give%s or unset it",
+                    wanted, others);
     return FAIL(PITH_UNSUPPORTED, "--precision %s; use --precision fp32",
                 precision == PITH_PRECISION_BF16
                     ? "bf16: this CPU lacks AVX-512 BF16"
