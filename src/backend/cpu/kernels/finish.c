@@ -30,10 +30,9 @@ INLINE Vec get(Kind kind, const Columns *c, const void *row, ElementType type, s
 }
 
 INLINE void set(Kind kind, const Columns *c, void *row, const Vec *values) {
+    _Static_assert(TILE_VECTORS % 2 == 0, "a panel is stored in pairs of vectors");
     if (kind.vectors == 1)
         vec_set_some(row, kind.type, 0, c->count, values[0]);
-    else if (kind.vectors % 2)
-        vec_set(row, kind.type, (size_t)(kind.vectors - 1) * LANES, values[kind.vectors - 1]);
     UNROLL for (int v = 0; v + 1 < kind.vectors; v += 2) {
         vec_set_two(row, kind.type, (size_t)v * LANES, values[v], values[v + 1]);
     }
